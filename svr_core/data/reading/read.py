@@ -1,0 +1,117 @@
+"""The steps from a file's bytes to a table."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .columns import Column, as_text, convert, finish_numbers, survey
+from .conventions import ask_day_first, ask_decimal, settle
+from .formats import format_of
+from .limits import MAX_BYTES, MEGABYTE, TooLargeError, check_shape
+from .parquet import read_parquet
+from .table import Choices, Grid, Table, quoted
+from .text import read_text
+from .tidy import tidy
+from .workbook import read_workbook
+
+
+def read_table(content: bytes, name: str, corrections: Choices | None = None) -> Table:
+    """Read delimited text, a workbook or a Parquet file. A `ValueError` says why it cannot be read."""
+    choices = corrections or Choices()
+    _check_choices(choices)
+    grid = _read_grid(content, name, choices)
+    cells, names, notes = tidy(grid)
+    check_shape(len(cells), len(names))
+    missing = tuple(filter(None, map(str.strip, choices.missing)))
+    kinds = dict(choices.kinds)
+    columns = [_survey(title, cells[at], grid, at, kinds.get(title), missing) for at, title in names.items()]
+
+    numeric, dated = ([column for column in columns if column.kind == kind] for kind in ("number", "date"))
+    point_is_usual = grid.choices.separator in (",", " ")
+    decimals = settle(numeric, choices.decimal, "." if point_is_usual else None)
+    orders = settle(dated, choices.day_first)
+    questions = []
+    for candidates, settled, ask in ((numeric, decimals, ask_decimal), (dated, orders, ask_day_first)):
+        if unsettled := [column for column in candidates if column.name not in settled]:
+            questions.append(ask(unsettled))
+
+    conventions = decimals | orders
+    open_columns = {title for question in questions for title in question.columns}
+    values = {}
+    for column in columns:
+        if column.kind == "typed":
+            typed = _typed(column, missing)
+        elif column.name in open_columns:
+            typed = as_text(column)
+        else:
+            typed = convert(column, conventions.get(column.name), missing)
+        values[column.name] = typed.reset_index(drop=True)
+        notes += column.notes
+    used = replace(
+        grid.choices,
+        decimal=_in_force(choices.decimal, decimals, numeric),
+        day_first=_in_force(choices.day_first, orders, dated),
+        missing=choices.missing,
+        kinds=tuple(pair for pair in choices.kinds if pair[0] in values),
+    )
+    row_numbers = cells.index.to_numpy(np.int64)
+    frame = pd.DataFrame(values, copy=False)
+    return Table(frame, row_numbers, used, tuple(questions), (*grid.notes, *notes), grid.sheets)
+
+
+def _check_choices(choices: Choices) -> None:
+    if choices.decimal not in (None, ".", ","):
+        raise ValueError("The decimal mark must be a point or a comma.")
+    separator = choices.separator
+    if separator is not None and (len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0'):
+        raise ValueError("The separator must be one plain character, and no quotation mark or line break.")
+    if (choices.skip_lines or 0) < 0:
+        raise ValueError("The number of lines to skip cannot be negative.")
+    for column, kind in choices.kinds:
+        if kind not in ("number", "date", "text"):
+            raise ValueError(f"Column {quoted(column)} can be read as number, date or text, not as {kind}.")
+
+
+def _read_grid(content: bytes, name: str, choices: Choices) -> Grid:
+    if len(content) > MAX_BYTES:
+        raise TooLargeError(f"The file is larger than {MAX_BYTES // MEGABYTE} MB. Save a part of it.")
+    if not content or content.isspace():
+        raise ValueError("The file is empty.")
+    match format_of(content, name):
+        case "workbook":
+            return read_workbook(content, choices)
+        case "parquet":
+            return read_parquet(content)
+        case "text":
+            return read_text(content, choices)
+
+
+def _survey(
+    name: str, cells: pd.Series, grid: Grid, position: int, asked: str | None, missing: tuple[str, ...]
+) -> Column:
+    if cells.dtype != "str":
+        return Column(name, cells, cells, None, asked, kind="typed")
+    stored = None if grid.stored is None else grid.stored[position].loc[cells.index]
+    return survey(name, cells.mask(cells.isin(missing), "") if missing else cells, stored, asked)
+
+
+def _typed(column: Column, missing: tuple[str, ...]) -> pd.Series:
+    """A Parquet column of numbers or dates, which needs no parsing."""
+    values = column.whole
+    if column.asked == "text":
+        return values.astype("str")
+    if values.dtype.kind == "M":
+        return (values - pd.Timestamp(0)).dt.total_seconds() if column.asked == "number" else values
+    if (infinite := np.isinf(values)).any():
+        column.note(f"infinite values were read as missing (first: row {values.index[infinite][0]:,}).")
+    return finish_numbers(column, values.mask(infinite), ".", missing)
+
+
+def _in_force(answer: Any, settled: dict[str, Any], columns: list[Column]) -> Any:
+    """The one convention that the file was read with, if there is one."""
+    ways = set(settled.values()) - {None}
+    if answer is None and len(ways) == 1 and len(settled) == len(columns):
+        return ways.pop()
+    return answer

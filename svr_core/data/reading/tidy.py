@@ -1,0 +1,107 @@
+"""Drops what is in a grid but is no data, and names the columns."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from .layout import is_comment, is_value
+from .missing import is_mark
+from .table import Grid, counted, quoted
+
+_FOOTER_ROWS = 30
+_SUMMARY = re.compile(
+    r"((grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totaal|totale|average|mean|итого|合计|总计|合計)"
+    r"(:| ?\(.*\))?",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(r"(source|note|data from|generated|exported|copyright|©|\*|```|\(?\d+ rows)", re.I)
+
+
+def tidy(grid: Grid) -> tuple[pd.DataFrame, dict[int, str], list[str]]:
+    """The rows and columns that hold data, each column's name by its position, and notes."""
+    cells, notes = grid.cells, []
+    filled = pd.DataFrame({at: _is_filled(column) for at, column in cells.items()}, cells.index, dtype=bool)
+    counts = filled.to_numpy().sum(axis=1)
+    keep = counts > 0
+    if grid.choices.header is not None and keep.any():  # Parquet holds nothing but data
+        for rows, what in (
+            (_comments(cells, counts), "comment line"),
+            (_repeated_headers(cells, grid.header), "repeated header row"),
+        ):
+            keep[rows] = False
+            if len(rows):
+                notes.append(f"Left out {counted(len(rows), what)} (first: row {cells.index[rows[0]]:,}).")
+        for position, label in _footer(cells, np.flatnonzero(keep)):
+            keep[position] = False
+            notes.append(f"Left out row {cells.index[position]:,}, a total or a footer: {quoted(label)}.")
+    if not keep.any():
+        raise ValueError("The file has no rows of data" + (", only a header." if grid.header else "."))
+    if not keep.all():
+        cells, filled = cells[keep], filled[keep]
+    positions = np.flatnonzero(filled.to_numpy().any(axis=0)).tolist()
+    if empty := [name for at, name in enumerate(grid.header) if name and at not in set(positions)]:
+        notes.append(f"Left out {counted(len(empty), 'empty column')}: {', '.join(map(quoted, empty[:10]))}.")
+    return cells, _names(grid.header, positions, notes), notes
+
+
+def _is_filled(column: pd.Series) -> pd.Series:
+    return column != "" if column.dtype == "str" else column.notna()
+
+
+def _comments(cells: pd.DataFrame, counts: np.ndarray) -> list[int]:
+    first = cells[0]
+    marked = first.str.startswith("#").to_numpy()
+    if 2 * marked.sum() > len(first):  # a column of "#1", "#2", …
+        return []
+    rows = np.flatnonzero(marked & ((counts == 1) | first.str.startswith("# ").to_numpy()))
+    return [row for row, cell in zip(rows.tolist(), first.iloc[rows], strict=True) if is_comment([cell])]
+
+
+def _repeated_headers(cells: pd.DataFrame, header: list[str]) -> list[int]:
+    same = np.full(len(cells), bool(header) and not all(map(is_value, header)))
+    for name, (_, column) in zip(header, cells.items(), strict=False):
+        if same.any():
+            same &= (column == name).to_numpy()
+    return np.flatnonzero(same).tolist()
+
+
+def _footer(cells: pd.DataFrame, positions: np.ndarray) -> list[tuple[int, str]]:
+    """The last rows, as long as they are totals or lone remarks."""
+    top = cells.iloc[positions[:20]].to_numpy().tolist()
+    last = positions[1:][-_FOOTER_ROWS:]
+    footer: list[tuple[int, str]] = []
+    for position, row in zip(last[::-1].tolist(), cells.iloc[last[::-1]].to_numpy().tolist(), strict=True):
+        at, label = next((at, cell) for at, cell in enumerate(row) if cell)
+        above = [cells[at] for cells in top]
+        among_values = 2 * sum(map(is_value, above)) >= len(above)
+        alone = row.count("") == len(row) - 1 and not is_mark(label)
+        is_remark = alone and (
+            _REMARK.match(label) or (among_values and len(row) > 1 and not is_value(label))
+        )
+        is_total = _SUMMARY.fullmatch(label) and (cells[at] == label).sum() == 1
+        if not (is_remark or is_total):
+            break
+        footer.insert(0, (position, label))
+    return footer
+
+
+def _names(header: list[str], positions: list[int], notes: list[str]) -> dict[int, str]:
+    given = [unicodedata.normalize("NFC", " ".join(name.split())) for name in header]
+    taken = set(given)
+    names: dict[int, str] = {}
+    used: set[str] = set()
+    for ordinal, position in enumerate(positions, 1):
+        own = given[position] if position < len(given) else ""
+        name = stem = own or f"Column {ordinal}"
+        copy = 1
+        while name in used or (name != own and name in taken):
+            copy += 1
+            name = f"{stem} ({copy})"
+        if header and name != own:
+            problem = f"repeats the name {quoted(own)}" if own else "has no name in the header"
+            notes.append(f"Column {ordinal} {problem}, so it is called {quoted(name)}.")
+        names[position] = name
+        used.add(name)
+    return names
