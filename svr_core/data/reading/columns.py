@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from . import dates, numbers
-from .missing import is_mark, marks_among_values, marks_among_words
+from .missing import is_filled, is_mark, marks_among_values, marks_among_words
 from .table import counted, quoted
 
 _SAMPLE_CELLS = 60
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _DATE_NAME = re.compile(r"(?i)(^|[\W_])(date|datum|fecha)$")
 
 
@@ -37,7 +39,7 @@ class Column:
 
 def survey(name: str, whole: pd.Series, stored: pd.Series | None, asked: str | None) -> Column:
     """Guess a column's kind, and gather what it shows of the file's way to write numbers and dates."""
-    present = whole != "" if stored is None else (whole != "") & stored.isna()
+    present = is_filled(whole) if stored is None else is_filled(whole) & stored.isna().to_numpy()
     cells = whole if present.all() else whole[present]
     column = Column(name, cells, whole, None if stored is None else stored.dropna(), asked)
     sample = _sample(cells)
@@ -47,7 +49,7 @@ def survey(name: str, whole: pd.Series, stored: pd.Series | None, asked: str | N
     column.kind = guess if asked is None or (asked != "text" and guess in ("number", "time")) else asked
     if column.kind == "number":
         column.votes = numbers.decimal_votes(sample)
-        if not column.votes and (marked := cells[cells.str.contains("[.,]")]).size:
+        if not column.votes and (marked := numbers.with_marks(cells)).size:
             column.votes = numbers.decimal_votes(marked)
             column.two_way = _first(marked[marked.str.fullmatch(numbers.TWO_WAY_NUMBER)], numbers.is_number)
     elif column.kind == "date" and sample.str.match(rf"\D*{dates.DAY_AND_MONTH}").any():
@@ -65,13 +67,15 @@ def convert(column: Column, convention: Any, missing: tuple[str, ...]) -> pd.Ser
     if column.kind == "date":
         values, to_utc = dates.parse_dates(cells, convention is not False)
         remark = "times in different zones were converted to UTC." if to_utc else ""
-        if cells.head(1).str.match(r"\d\d?[-/. ]\w+[-/. ]\d\d\b").any():
-            remark += "the last two digits of each date were read as a year from 1969 to 2068."
+        if cells.head(1).str.match(r"(?:\d\d?[-/. ]\w+[-/. ]|[A-Za-z]+-)\d\d(?: |$)").any():
+            remark += "two-digit years were taken from the end of each date, as 1969 to 2068."
     elif column.kind == "time":
         values, remark = dates.parse_hours(cells), "times were read as hours, so 18:30 is 18.5."
     else:
         values, unit = numbers.parse_numbers(cells, convention or ".")
         remark = f"the numbers are as written, without their {quoted(unit)}." if unit else ""
+        if unit == "%" and column.stored is not None and len(column.stored):
+            values, remark = values / 100, "percentages were read as fractions, as the workbook stores them."
     unread = cells[values.isna().to_numpy()]
     strays = unread[~marks_among_values(unread)]
     if column.stored is not None and len(column.stored):
@@ -86,7 +90,7 @@ def convert(column: Column, convention: Any, missing: tuple[str, ...]) -> pd.Ser
         column.note(f"{found} {'was' if len(strays) == 1 else 'were'} read as missing.")
     if remark:
         column.note(remark)
-    values = values.reindex(column.whole.index)
+    values = _with_gaps(values, column.whole.index)
     return finish_numbers(column, values, convention or ".", missing) if column.kind == "number" else values
 
 
@@ -112,29 +116,42 @@ def finish_numbers(column: Column, values: pd.Series, decimal: str, missing: tup
 def as_text(column: Column) -> pd.Series:
     whole = column.whole
     distinct = pd.Series(whole.unique())
-    text = whole.mask(whole.isin(distinct[marks_among_words(distinct)]))
+    marks = distinct[marks_among_words(distinct)]
+    text = whole.mask(whole.isin(marks)) if len(marks) else whole
     # macOS may store an accent apart from its letter, which would split a category in two.
     return text.str.normalize("NFC") if distinct.str.contains("[\u0300-\u036f\u3099\u309a]").any() else text
+
+
+def _with_gaps(values: pd.Series, rows: pd.Index) -> pd.Series:
+    """As `reindex`, which would build a hash table for each column."""
+    if values.index.equals(rows):
+        return values
+    gap = np.datetime64("NaT", "us") if values.dtype.kind == "M" else np.nan
+    spread = np.full(len(rows), gap)
+    spread[rows.get_indexer(values.index)] = values
+    return pd.Series(spread, rows, copy=False)
 
 
 def _sample(cells: pd.Series) -> pd.Series:
     if len(cells) <= _SAMPLE_CELLS:
         return cells
     # At random, so that a pattern in the rows cannot fall in step with the sample.
-    return cells.iloc[np.random.default_rng(0).integers(len(cells), size=_SAMPLE_CELLS)]
+    positions = np.random.default_rng(0).integers(len(cells), size=_SAMPLE_CELLS).tolist()
+    strings = pa.array(cells)
+    return pd.Series([strings[position].as_py() for position in positions], dtype="str")
 
 
 def _guess_kind(sample: list[str], text_cells: int, stored_cells: int) -> str:
     sample = [cell for cell in sample if not is_mark(cell)]
     if not sample or stored_cells > text_cells:
         return "number"
-    tests = {"number": numbers.is_number, "date": dates.is_date, "time": dates.is_time}
-    shares = {}
-    for kind, test in tests.items():
-        shares[kind] = sum(map(test, sample)) / len(sample)
-        if kind == "number" and shares[kind] == 1 and not dates.is_date(sample[0]):
-            break
-    best = max(reversed(shares), key=shares.__getitem__)
+    if {"A", "B"} <= {cell.lstrip("0123456789") for cell in sample}:
+        return "text"  # seats and classes: beside 12A, 12B is not twelve billion
+    tests = {"date": dates.is_date, "time": dates.is_time, "number": numbers.is_number}
+    if all(_PLAIN_NUMBER.fullmatch(cell) for cell in sample):
+        return "number"
+    shares = {kind: sum(map(test, sample)) / len(sample) for kind, test in tests.items()}
+    best = max(shares, key=shares.__getitem__)
     return best if shares[best] >= 0.4 else "text"
 
 

@@ -48,6 +48,7 @@ _ONE_WAY_DAYS = [
         rf"{_DAY}[-/ ]?{_NAME},?[-/ ]?{_YEAR}",
         rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
         rf"{_NAME},?[-/ ](?P<year>\d{{4}})",
+        rf"{_NAME}-(?P<year>\d\d)",  # a spreadsheet's month: its days are spelt 20-Jan
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
     )
 ]

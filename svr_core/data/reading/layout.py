@@ -11,6 +11,8 @@ from .numbers import is_number, parse_number
 from .table import Choices, counted
 
 HEAD_ROWS = 1000
+REMARK = re.compile(r"(?i)(sources?|notes?|data from|generated|exported|copyright)\b|©|\*|```|\(?\d+ rows")
+_RULE = re.compile(r"[-=+: ]*[-=][-=+: ]*")
 _PROFILE_ROWS = 20
 
 Row = tuple[int, list[str]]  # the file's row number, and the trimmed cells
@@ -59,10 +61,17 @@ def find_layout(head: list[Row], choices: Choices) -> Layout:
     if not (has_header if choices.header is None else choices.header):
         notes.append("The first row was read as data, so the columns are named by their position.")
         return Layout(number - 1, [], number, notes)
-    if len(below) > 1 and profile.continues_header(below[0][1]):
+    if len(below) > 1 and _RULE.fullmatch("".join(below[0][1])[:1000]) and profile.width > 1:
+        notes.append(f"Skipped row {below[0][0]}, a line of dashes below the header.")
+        header_end = below[0][0]
+    elif len(below) > 1 and profile.continues_header(cells, below[0][1]):
         notes.append(f"Rows {number} and {below[0][0]} were read together as the header.")
-        return Layout(number - 1, _join_header(cells, below[0][1]), below[0][0] + 1, notes)
-    return Layout(number - 1, cells, number + 1, notes)
+        cells, header_end = _join_header(cells, below[0][1]), below[0][0]
+    else:
+        header_end = number
+    # A quoted name may run over several lines.
+    first_row = next((row[0] for row in head if row[0] > header_end), header_end + 1)
+    return Layout(number - 1, cells, first_row, notes)
 
 
 class _Profile:
@@ -95,13 +104,14 @@ class _Profile:
     def fits_as_header(self, cells: list[str]) -> bool:
         return _filled(cells) >= self.width > 1 and self.is_header(cells, [])
 
-    def continues_header(self, cells: list[str]) -> bool:
-        """Units below names, or names below group names. A lone stray word in a row of data is neither."""
+    def continues_header(self, upper: list[str], cells: list[str]) -> bool:
+        """Units below names, or names below group names. Stray words in a row of data are neither."""
         words, values = self.words_and_values(cells)
         labels = [cell for cell in cells if not is_mark(cell)]
-        distinct = len({cell for at, cell in enumerate(cells) if at in self.value_columns})
+        below_groups = len(set(upper)) < len(upper) and len(set(labels)) > 1 and words > 1
         bracketed = all(cell[0] in "([" for cell in labels)
-        return words > 0 and values == 0 and (bracketed or distinct > 1 or words == len(labels) > 1)
+        only_above_values = words == len(labels) and self.width > 1
+        return words > 0 and values == 0 and (bracketed or below_groups or only_above_values)
 
 
 def _first_table_row(rows: list[Row], profile: _Profile) -> Row:
@@ -138,17 +148,19 @@ def _filled(cells: list[str]) -> int:
 
 
 def _labels_a_series(cells: list[str]) -> bool:
-    """Whether numbers serve as names: evenly spaced years, a run of dates, or 0, 1, 2, …"""
+    """Whether numbers serve as names: a run of years or dates, or an even scale such as 0, 1, 2, …"""
     labels = [cell for cell in cells if cell]
     if len(labels) > 2 and labels == [str(position) for position in range(len(labels))]:
         return True
     if len(labels) > 3 and not is_value(labels[0]) and all(map(is_date, labels[1:])):
         return True
     numbers = [cell for cell in labels if parse_number(cell, ".")]
-    if len(numbers) < 2 or not all(re.fullmatch(r"(19|20)\d\d", cell) for cell in numbers):
+    if len(numbers) < 2 or not all(map(str.isdecimal, numbers)):
         return False
     steps = {int(later) - int(earlier) for earlier, later in pairwise(numbers)}
-    return all(0 < abs(step) <= 10 for step in steps)
+    if all(1900 <= int(cell) < 2100 for cell in numbers):
+        return all(0 < step <= 10 for step in steps) or all(-10 <= step < 0 for step in steps)
+    return len(numbers) >= 5 and len(steps) == 1 and min(steps) > 0 and not is_value(labels[0])
 
 
 def _join_header(upper: list[str], lower: list[str]) -> list[str]:

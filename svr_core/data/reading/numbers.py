@@ -57,9 +57,14 @@ def is_number(cell: str) -> bool:
     return bool(parse_number(cell, ".") or parse_number(cell, ","))
 
 
+def with_marks(cells: pd.Series) -> pd.Series:
+    candidates = cells[~np.asarray(pc.ascii_is_decimal(pa.array(cells)))]  # far quicker than a search
+    return candidates[candidates.str.contains("[.,]")]
+
+
 def decimal_votes(cells: pd.Series) -> Counter[str]:
     """How many cells make sense with one decimal mark only."""
-    marked = cells[cells.str.contains("[.,]")]
+    marked = with_marks(cells)
     marked = marked[~marked.str.fullmatch(TWO_WAY_NUMBER)]
     votes = Counter[str]()
     for cell in marked.head(200).tolist():
@@ -75,7 +80,7 @@ def parse_numbers(cells: pd.Series, decimal: str) -> tuple[pd.Series, str]:
     with suppress(pa.ArrowInvalid):
         if decimal == "." or not pc.any(pc.match_substring(pa.array(cells), ".")).as_py():
             return _cast(cells, decimal), ""
-    bare = cells.str.fullmatch(_BARE[decimal]).to_numpy()
+    bare = np.asarray(pc.match_substring_regex(pa.array(cells), f"^{_BARE[decimal]}$"))
     values = np.empty(len(cells))
     values[bare] = _cast(cells[bare].str.replace(OTHER_MARK[decimal], ""), decimal)
     codes, spellings = pd.factorize(cells[~bare])
@@ -98,9 +103,10 @@ def _cast(cells: pd.Series, decimal: str) -> pd.Series:
     if decimal == ",":
         strings = pc.replace_substring(strings, ",", ".")
     values = np.asarray(strings.cast(pa.float64()))
-    if np.abs(values).max(initial=0) >= 2**53:  # long ids and nanosecond clocks need every digit
-        with suppress(pa.ArrowInvalid):
-            return pd.Series(np.asarray(strings.cast(pa.int64())), cells.index)
+    if values.min(initial=0) > -(2**53) and values.max(initial=0) < 2**53:
+        return pd.Series(values, cells.index)
+    with suppress(pa.ArrowInvalid):  # long ids and nanosecond clocks need every digit
+        return pd.Series(np.asarray(strings.cast(pa.int64())), cells.index)
     return _finite(values, cells.index)
 
 

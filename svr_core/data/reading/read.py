@@ -1,10 +1,13 @@
 """The steps from a file's bytes to a table."""
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from .columns import Column, as_text, convert, finish_numbers, survey
 from .conventions import ask_day_first, ask_decimal, settle
@@ -13,8 +16,10 @@ from .limits import MAX_BYTES, MEGABYTE, TooLargeError, check_shape
 from .parquet import read_parquet
 from .table import Choices, Grid, Table, quoted
 from .text import read_text
-from .tidy import tidy
+from .tidy import ends_with_sums, tidy
 from .workbook import read_workbook
+
+Result = TypeVar("Result")
 
 
 def read_table(content: bytes, name: str, corrections: Choices | None = None) -> Table:
@@ -26,7 +31,9 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
     check_shape(len(cells), len(names))
     missing = tuple(filter(None, map(str.strip, choices.missing)))
     kinds = dict(choices.kinds)
-    columns = [_survey(title, cells[at], grid, at, kinds.get(title), missing) for at, title in names.items()]
+    columns = _in_parallel(
+        lambda at: _survey(names[at], cells[at], grid, at, kinds.get(names[at]), missing), names
+    )
 
     numeric, dated = ([column for column in columns if column.kind == kind] for kind in ("number", "date"))
     point_is_usual = grid.choices.separator in (",", " ")
@@ -39,16 +46,17 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
 
     conventions = decimals | orders
     open_columns = {title for question in questions for title in question.columns}
-    values = {}
-    for column in columns:
+
+    def values_of(column: Column) -> pd.Series:
         if column.kind == "typed":
-            typed = _typed(column, missing)
-        elif column.name in open_columns:
-            typed = as_text(column)
-        else:
-            typed = convert(column, conventions.get(column.name), missing)
-        values[column.name] = typed.reset_index(drop=True)
-        notes += column.notes
+            return _typed(column, missing)
+        if column.name in open_columns:
+            return as_text(column)
+        return convert(column, conventions.get(column.name), missing)
+
+    converted = [series.reset_index(drop=True) for series in _in_parallel(values_of, columns)]
+    values = dict(zip(names.values(), converted, strict=True))
+    notes += [note for column in columns for note in column.notes]
     used = replace(
         grid.choices,
         decimal=_in_force(choices.decimal, decimals, numeric),
@@ -58,7 +66,15 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
     )
     row_numbers = cells.index.to_numpy(np.int64)
     frame = pd.DataFrame(values, copy=False)
+    if grid.choices.header is not None and ends_with_sums(frame):
+        notes.append(f"Left out row {row_numbers[-1]:,}, which holds the sums of the rows above it.")
+        frame, row_numbers = frame.iloc[:-1], row_numbers[:-1]
     return Table(frame, row_numbers, used, tuple(questions), (*grid.notes, *notes), grid.sheets)
+
+
+def _in_parallel(step: Callable[[Any], Result], columns: Iterable[Any]) -> list[Result]:
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow works without holding the GIL
+        return list(pool.map(step, columns))
 
 
 def _check_choices(choices: Choices) -> None:

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from statistics import fmean, mode
+from statistics import fmean, multimode
 
 from .dates import is_date
 from .layout import is_value
@@ -33,7 +33,7 @@ def _score(lines: list[str], separator: str) -> float:
         lines = [line.strip().replace("\t", " ") for line in lines]
     rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True), []) for line in lines]
     half = len(rows) // 2
-    width = mode(len(row) for row in rows[half:])
+    width = max(multimode(len(row) for row in rows[half:]))
     if width < 2:
         # A footer may be all there is in the later half of a very short file.
         width = len(rows[0])
@@ -55,4 +55,6 @@ def _is_one_column(lines: list[str], rows: list[list[str]], width: int) -> bool:
     body = [line.strip() for line in lines[1:] or lines]
     if all(map(is_date, body)):
         return True
+    if any(len(row) >= width and not is_number(line.strip()) for line, row in zip(lines, rows, strict=True)):
+        return False  # a header, or a row that is plainly several cells
     return any(len(row) != width for row in rows) and fmean(map(is_number, body)) >= 0.8

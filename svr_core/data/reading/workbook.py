@@ -47,10 +47,10 @@ def _open_sheet(content: bytes, wanted: str | None) -> tuple[CalamineSheet, tupl
     if wanted is not None:
         if wanted not in names:
             raise ValueError(f"The workbook has no sheet named {quoted(wanted)}.")
-        return book.get_sheet_by_name(wanted), names
+        return book.get_sheet_by_name(wanted, load_merged_cells=False), names
     fallback = None
     for entry in sorted(listed, key=lambda entry: entry.visible != SheetVisibleEnum.Visible):
-        sheet = book.get_sheet_by_name(entry.name)
+        sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
         head = sheet.to_python(nrows=50)
         if sum(any(type(cell) in (int, float) for cell in row) for row in head) > 1:
             return sheet, names
