@@ -1,0 +1,130 @@
+"""`fit` and `predict` against scikit-learn and scikit-learn-intelex, in one run."""
+
+import argparse
+import multiprocessing
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import asdict
+from functools import partial
+from importlib import import_module, util
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+from sklearn.metrics.pairwise import laplacian_kernel
+
+from benchmarks.cases import Case, cases, synthetic
+from benchmarks.common import best_time, geometric_mean, ms, row, table, times
+from svr_core import RBF, Laplacian, Model, Progress, fit
+from svr_core.arrays import Floats
+from svr_core.warm_up import warm_up
+
+EPSILON = 0.1
+GROUPS = {"low": "Low rank", "full": "Full rank", "small": "Small"}
+PEERS = {name: import_module(f"{package}.svm").SVR for name, package in (("scikit-learn", "sklearn"), ("intelex", "sklearnex")) if util.find_spec(package)}
+
+
+def ours(case: Case, **changes: Any) -> Model:
+    return fit(case.X, case.y, **{"kernel": case.kernel, "C": case.C, **changes})
+
+
+def peer(estimator: Any, case: Case) -> Any:
+    kernel, options = case.kernel.name.replace("polynomial", "poly"), asdict(case.kernel)
+    if isinstance(case.kernel, Laplacian):
+        return estimator(kernel=partial(laplacian_kernel, **options), C=case.C, epsilon=EPSILON).fit(case.X, case.y)
+    return estimator(kernel=kernel, C=case.C, epsilon=EPSILON, cache_size=2000, **options).fit(case.X, case.y)
+
+
+def gap(case: Case, support: np.ndarray, beta: Floats, intercept: float) -> float:
+    """The relative duality gap, from the kernel matrix itself, in the same way for every solver."""
+    sums = np.concatenate([case.kernel(part, case.X[support]) @ beta for part in np.array_split(case.X, len(case.y) // 500 + 1)])
+    norm = beta @ sums[support]
+    primal = norm / 2 + case.C * np.maximum(np.abs(case.y - sums - intercept) - EPSILON, 0).sum()
+    return float((primal + norm / 2 - case.y[support] @ beta + EPSILON * np.abs(beta).sum()) / abs(primal))
+
+
+def _peak_while_fitting(case: Case) -> int:
+    process, done, peak = psutil.Process(), threading.Event(), 0
+    worker = threading.Thread(target=lambda: (ours(case), done.set()))
+    worker.start()
+    while not done.wait(0.001):
+        peak = max(peak, process.memory_info().rss)
+    return peak
+
+
+def peak_megabytes(case: Case) -> str:
+    """The whole of a fresh process, Python and the libraries included."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return f"{fresh.submit(_peak_while_fitting, case).result() / 1e6:,.0f}"
+
+
+def compare_fits(group: str, folder: Path | None) -> None:
+    header = ["work", "route", "ours, ms", *(f"{name}, ms" for name in PEERS), "ratio", "gaps: ours, peers", "ν / ε time", "peak MB"]
+    table(GROUPS[group], header)
+    ratios, nu_ratios = [], []
+    for case in cases(group, folder):
+        seconds, model = best_time(partial(ours, case, epsilon=EPSILON))
+        nu_seconds, by_nu = best_time(partial(ours, case, nu=np.abs(model.beta).mean() / case.C))
+        rivals = [best_time(partial(peer, estimator, case)) for estimator in PEERS.values()]
+        gaps = [gap(case, model.support, model.beta[model.support], model.intercept)]
+        gaps += [gap(case, rival.support_, np.ravel(rival.dual_coef_), float(np.ravel(rival.intercept_)[0])) for _, rival in rivals]
+        quickest = int(np.argmin([time for time, _ in rivals]))
+        accurate = gaps[0] < max(1e-4, 2 * gaps[1 + quickest]) or not case.kernel.has_norm
+        ratio, counts = rivals[quickest][0] / seconds, model.converged and by_nu.converged and accurate
+        ratios += [ratio] * counts
+        nu_ratios.append(nu_seconds / seconds)
+        shown = times(ratio) if counts else "not counted"
+        row(case, model.route, ms(seconds), *(ms(time) for time, _ in rivals), shown, ", ".join(f"{abs(g):.0e}" for g in gaps), times(nu_ratios[-1]), peak_megabytes(case))
+    print(f"\nGeometric mean {times(geometric_mean(ratios))}, lowest {times(min(ratios))}. ν-SVR takes {times(geometric_mean(nu_ratios))} the time, at most {times(max(nu_ratios))}.")
+
+
+def _sweep(case: Case, name: str, values: Floats, warm: bool) -> None:
+    model = None
+    for value in values:
+        model = ours(case, **{name: value}, start=model if warm else None)
+        assert model.converged
+
+
+def compare_warm_starts(folder: Path | None) -> None:
+    table("Warm starts over 30 values, and predicting 10,000 rows", ["work", "C from ⅓ to 3×", "ε from 0.05 to 0.2", "predict, ms", "against scikit-learn"])
+    columns: list[list[float]] = [[], [], []]
+    for case in [case for group in ("low", "full") for case in cases(group, folder)][::2]:
+        for gains, (name, values) in zip(columns, (("C", case.C * np.geomspace(1 / 3, 3, 30)), ("epsilon", np.linspace(0.05, 0.2, 30))), strict=False):
+            cold, warm = (best_time(partial(_sweep, case, name, values, warm), 0.5)[0] for warm in (False, True))
+            gains.append(cold / warm)
+        new = case.X[np.random.default_rng(0).integers(len(case.y), size=10_000)] + 0.01
+        seconds = best_time(partial(ours(case).predict, new))[0]
+        columns[2].append(best_time(partial(peer(PEERS["scikit-learn"], case).predict, new))[0] / seconds)
+        row(case, times(columns[0][-1]), times(columns[1][-1]), ms(seconds), times(columns[2][-1]))
+    means = [times(geometric_mean(column)) for column in columns]
+    row("geometric mean", *means[:2], "", means[2])
+
+
+def measure_scale() -> None:
+    table("Scale", ["work", "route", "ms", "converged", "progress reports", "peak MB"])
+    for rows, features, gamma in ((100_000, 1, 1.0), (1_000_000, 1, 1.0), (50_000, 10, 0.1)):
+        case = Case("synthetic", *synthetic(rows, features), RBF(gamma), 10)
+        reports: list[Progress] = []
+        ours(case, progress=reports.append)
+        seconds, model = best_time(partial(ours, case), 3)
+        row(case, model.route, ms(seconds), model.converged, len(reports), peak_megabytes(case))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=Path, help="a folder of real tables, as docs/benchmarks.md lists them")
+    parser.add_argument("--only", nargs="+", choices=[*GROUPS, "warm", "scale"], default=[*GROUPS, "warm", "scale"])
+    arguments = parser.parse_args()
+    warm_up()
+    for part in arguments.only:
+        if part in GROUPS:
+            compare_fits(part, arguments.tables)
+        elif part == "warm":
+            compare_warm_starts(arguments.tables)
+        else:
+            measure_scale()
+
+
+if __name__ == "__main__":
+    main()

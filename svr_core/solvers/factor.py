@@ -1,0 +1,242 @@
+"""K ≈ LLᵀ by blocked, pivoted Cholesky, without forming K; and Newton's linear algebra on L."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from svr_core.arrays import Floats, Indices
+from svr_core.solvers import kernel_loops as loops
+from svr_core.solvers.machine import compiled, share
+from svr_core.solvers.newton import damp_edges, solve_definite, solve_edges
+from svr_core.solvers.problem import Shortcut
+from svr_core.solvers.rows import ComputedRows
+from svr_core.solvers.watch import Watch
+
+FINEST = 4e-15  # relative to Kᵢᵢ, what is left below this is rounding
+MAX_BYTES = 800_000_000
+_DROP_PER_ROUND = 1e-3  # a pivot much weaker than the worst row would magnify that row's rounding
+_STRIP = 4096
+
+
+@dataclass(frozen=True)
+class Factor:
+    features: Floats  # Lᵀ: one row a feature, one column a point
+    leftover: Floats  # the diagonal of K − LLᵀ
+    pivots: Indices
+    level: float  # no row's leftover is above this share of its Kᵢᵢ
+
+    @classmethod
+    def empty(cls, rows: ComputedRows) -> "Factor":
+        return cls(np.empty((0, len(rows.magnitudes))), rows.magnitudes**2, np.empty(0, np.intp), 1.0)
+
+    @classmethod
+    def explicit(cls, features: Floats) -> "Factor":
+        return cls(features, np.zeros(features.shape[1]), np.empty(0, np.intp), 0.0)
+
+    def weights(self, beta: Floats, rows: Indices | None = None) -> Floats:
+        if rows is None:
+            return self.features @ beta
+        if len(rows) < self.features.shape[1] // 6:
+            return _sum_columns(self.features, rows, beta)
+        everywhere = np.zeros(self.features.shape[1])
+        everywhere[rows] = beta
+        return self.features @ everywhere
+
+    def values(self, weights: Floats) -> Floats:
+        return weights @ self.features
+
+    def inner(self, first: Floats, second: Floats, second_values: Floats) -> float:
+        return float(first @ second)
+
+    def direction(
+        self, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
+    ) -> tuple[Floats, Floats, float]:
+        rank, size = self.features.shape
+        side = min(rank, len(free))
+        work = 0.4 * rank * size + 0.04 * side * (rank * len(free) + side**2)
+        if rank > 48 and 0 < len(free) < 0.8 * rank:  # the system in the free rows is the smaller one
+            block = self.features.take(free, axis=1)
+            gram = blas.dsyrk(1.0, block.T)
+            gram.flat[:: len(free) + 1] += 1 / sigma
+            solved = solve_definite(gram, np.vstack([gradient @ block, edges]).T).T
+            change, shift = solve_edges(edges, solved, sigma, excess)
+            return block @ change - gradient, shift, work
+        hessian = np.zeros((rank + len(edges),) * 2, order="F")
+        for first in range(0, len(free), _STRIP):
+            block = _stack(self.features, free, edges, first, min(first + _STRIP, len(free)))
+            hessian = blas.dsyrk(1.0, block.T, beta=1.0, c=hessian, trans=1, overwrite_c=True)
+        hessian.flat[: rank * (len(hessian) + 1) : len(hessian) + 1] += 1 / sigma
+        damp_edges(hessian, edges, 1.0)
+        step = solve_definite(hessian, np.concatenate([-gradient, excess]) / sigma)
+        return step[:rank], step[rank:], work
+
+    def spill(self, beta: Floats) -> float:
+        """s with |((K − LLᵀ)β)ᵢ| ≤ s·√leftoverᵢ, by Cauchy–Schwarz."""
+        return float(np.sqrt(self.leftover) @ np.abs(beta))
+
+    def shortcut(self, rows: ComputedRows, beta: Floats, weights: Floats) -> Shortcut:
+        if self.level == 0:
+            return partial(_explicit_values, weights)
+        pivots, triangle = rows.points.take(self.pivots, axis=1), self.features.take(self.pivots, axis=1)
+        return partial(_extrapolate, rows.form, pivots, triangle, weights, self.spill(beta))
+
+
+def sample_rank(rows: ComputedRows, level: float, count: int) -> int:
+    """The rank that `count` evenly spread rows need: a cheap floor for the rank of them all."""
+    some = spread_out(np.arange(len(rows.magnitudes)), count)
+    return len(_pivot(rows.block(some), rows.magnitudes[some], level)[0])
+
+
+def extend(factor: Factor, rows: ComputedRows, level: float, max_rank: int, watch: Watch) -> Factor:
+    """A factor down to `level`, or as near as `max_rank` allows. The given one is left as it is."""
+    watch.stage = "Factorising the kernel matrix"
+    scale, size = np.maximum(rows.magnitudes, 1e-150), len(factor.leftover)
+    leftover, pivots, rank = factor.leftover.copy(), factor.pivots, len(factor.pivots)
+    if factor.level <= level or rank >= max_rank:
+        return factor
+    features = np.empty((max_rank, size))  # pages are claimed only when written
+    features[:rank] = factor.features
+    weight = scale**-2
+    while (worst := float((left := leftover * weight).max())) > level and rank < max_rank:
+        floor = max(worst * _DROP_PER_ROUND, level / 2)
+        count = min(48 + rank, 512)
+        candidates = _strongest(left, np.flatnonzero(left > floor), count)
+        known = features[:rank].take(candidates, axis=1)
+        order, triangle = _pivot(rows.block(candidates) - known.T @ known, scale[candidates], floor)
+        order = order[: max_rank - rank]
+        new, added = candidates[order], len(order)
+        if added:
+            triangle, known = (
+                np.asfortranarray(triangle[:added, :added]),
+                np.ascontiguousarray(known[:, order].T),
+            )
+            work = size * added * (loops.entry_cost(rows.points) + 0.06 * rank + 0.06 * added + 1)
+            share(partial(_eliminate, rows, new, known, triangle, features, leftover), size, work / 4)
+            watch.spend(work + 100_000)
+        leftover[new if added else candidates] = 0  # with no pivot to be had, theirs was only rounding
+        pivots, rank = np.concatenate([pivots, new]), rank + added
+    return Factor(features[:rank], np.abs(leftover) + FINEST / 4 * scale**2, pivots, max(worst, level))
+
+
+def spread_out(rows: Indices, count: int) -> Indices:
+    if len(rows) <= count:
+        return rows
+    return rows[np.unique((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(np.intp))]
+
+
+def _strongest(strength: Floats, rows: Indices, count: int) -> Indices:
+    """A spread of `rows`, and the strongest of each of several runs of them."""
+    if len(rows) <= count:
+        return rows
+    return np.union1d(_run_maxima(strength, rows, count // 3), spread_out(rows, count - count // 3))
+
+
+@compiled
+def _run_maxima(strength: Floats, rows: Indices, runs: int) -> Indices:
+    best = np.empty(runs, np.intp)
+    for run in range(runs):
+        part = rows[run * len(rows) // runs : (run + 1) * len(rows) // runs]
+        best[run], top = part[0], strength[part[0]]
+        for row in part:
+            if strength[row] > top:
+                best[run], top = row, strength[row]
+    return best
+
+
+def _pivot(block: Floats, scale: Floats, floor: float) -> tuple[Indices, Floats]:
+    """The pivots of a small block and their upper triangle. Rows are compared relative to their own size."""
+    scale = np.maximum(scale, 1e-150)
+    triangle, order, rank, _ = lapack.dpstrf((block / scale / scale[:, None]).T, tol=floor, overwrite_a=True)
+    order = order[:rank].astype(np.intp) - 1
+    return order, triangle[:rank, :rank] * scale[order]
+
+
+def _eliminate(
+    rows: ComputedRows,
+    pivots: Indices,
+    known: Floats,
+    triangle: Floats,
+    features: Floats,
+    leftover: Floats,
+    start: int,
+    stop: int,
+) -> None:
+    """Write the new pivots' features for points start to stop."""
+    rank = known.shape[1]
+    for first in range(start, stop, _STRIP):
+        strip = slice(first, min(first + _STRIP, stop))
+        block = loops.matrix(rows.form, rows.points, pivots, np.ascontiguousarray(rows.points[:, strip]))
+        if rank:
+            block -= known @ features[:rank, strip]
+        _substitute(triangle, block, leftover[strip])
+        features[rank : rank + len(pivots), strip] = block
+
+
+@compiled
+def _substitute(triangle: Floats, block: Floats, leftover: Floats) -> None:
+    """block ← triangle⁻ᵀ·block, and take its squares off `leftover`."""
+    for first in range(0, block.shape[1], 256):
+        left = leftover[first : first + 256]
+        for k in range(len(block)):
+            row = block[k, first:]
+            for m in range(0, k - 3, 4):
+                a, b, c, d = triangle[m, k], triangle[m + 1, k], triangle[m + 2, k], triangle[m + 3, k]
+                p, q, r, s = (
+                    block[m, first:],
+                    block[m + 1, first:],
+                    block[m + 2, first:],
+                    block[m + 3, first:],
+                )
+                for j in range(len(left)):
+                    row[j] = row[j] - a * p[j] - b * q[j] - c * r[j] - d * s[j]
+            for m in range(k - k % 4, k):
+                a, p = triangle[m, k], block[m, first:]
+                for j in range(len(left)):
+                    row[j] -= a * p[j]
+            inverse = 1 / triangle[k, k]
+            for j in range(len(left)):
+                row[j] *= inverse
+                left[j] -= row[j] * row[j]
+
+
+def _explicit_values(weights: Floats, points: Floats) -> tuple[Floats, Floats]:
+    return np.einsum("k,kj->j", weights, points[: len(weights)]), np.zeros(points.shape[1])
+
+
+def _extrapolate(
+    form: loops.Form, pivots: Floats, triangle: Floats, weights: Floats, spill: float, points: Floats
+) -> tuple[Floats, Floats]:
+    values, leftover = np.empty(points.shape[1]), loops.diagonal(form, points)
+    triangle = np.asfortranarray(triangle)
+    for first in range(0, len(values), _STRIP):
+        strip = slice(first, first + _STRIP)
+        block = loops.matrix(form, pivots, np.arange(len(weights)), np.ascontiguousarray(points[:, strip]))
+        _substitute(triangle, block, leftover[strip])
+        values[strip] = np.einsum("k,kj->j", weights, block)
+    return values, spill * np.sqrt(np.abs(leftover) + FINEST / 4 * loops.diagonal(form, points))
+
+
+@compiled
+def _sum_columns(features: Floats, columns: Indices, weights: Floats) -> Floats:
+    out = np.empty(len(features))
+    for k in range(len(features)):
+        total = 0.0
+        for j in range(len(columns)):
+            total += features[k, np.uintp(columns[j])] * weights[j]
+        out[k] = total
+    return out
+
+
+@compiled
+def _stack(features: Floats, free: Indices, edges: Floats, start: int, stop: int) -> Floats:
+    """Some free rows' features, with their entries of `edges` beneath."""
+    out, columns = np.empty((len(features) + len(edges), stop - start)), free[start:stop]
+    for k in range(len(features)):
+        for j in range(len(columns)):
+            out[k, j] = features[k, np.uintp(columns[j])]
+    for k in range(len(edges)):
+        for j in range(len(columns)):
+            out[len(features) + k, j] = edges[k, start + j]
+    return out

@@ -1,0 +1,75 @@
+"""How the solvers use the machine: compiled loops, the spare cores, and BLAS."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+_WORTH_A_THREAD = 150_000  # nanoseconds: below this, waking a thread costs more than it saves
+_helpers = ThreadPoolExecutor(max(1, CORES - 1), thread_name_prefix="svr-core")
+
+# Fused multiply-add only: the loops rely on infinities and on the order of their sums.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+
+
+def compiled(function: Function) -> Function:
+    return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """For the body of a loop, which vectorises only if it holds no call."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+def share(task: Callable[[int, int], None], size: int, work: float) -> None:
+    """Run `task(start, stop)` over range(size), split among the cores.
+
+    The split depends on the sizes alone, so results do not depend on which thread is free.
+    """
+    parts = int(min(CORES, work // _WORTH_A_THREAD, size // 64))
+    if parts < 2:
+        return task(0, size)
+    cuts = [size * part // parts // 32 * 32 for part in range(parts)] + [size]
+    others = [(_helpers.submit(task, *cuts[part : part + 2]), part) for part in range(1, parts)]
+    task(0, cuts[1])
+    for future, part in others:
+        if future.cancel():  # the helpers are busy with another fit
+            task(*cuts[part : part + 2])
+        else:
+            future.result()
+    return None
+
+
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_limit = ExitStack()
+_blas = cache(ThreadpoolController)
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread: its pools make small solves over ten times slower.
+
+    The limit is process-wide, so the first fit in sets it and the last one out lifts it.
+    """
+    global _blas_users
+    with _blas_lock:
+        if _blas_users == 0:
+            _blas_limit.enter_context(_blas().limit(limits=1, user_api="blas"))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if _blas_users == 0:
+                _blas_limit.close()

@@ -1,0 +1,160 @@
+"""The Newton route from start to certificate, for the true kernel and not just its factor."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svr_core.arrays import ROUNDOFF, Floats
+from svr_core.solvers.certificate import Certificate, certify, row_violations, sum_rounding
+from svr_core.solvers.chain import Chain
+from svr_core.solvers.factor import Factor, spread_out
+from svr_core.solvers.newton import Iterate, refine
+from svr_core.solvers.problem import Problem, Solution
+from svr_core.solvers.rows import ComputedRows
+from svr_core.solvers.watch import Watch
+
+_FIRST_SIGMA = 8.0  # times C
+_WARM_SIGMA, _SAMPLED_SIGMA = 20.0, 3.0  # times that, for starts that are already near
+_SAMPLE_FROM = 9000  # rows
+_MAX_DIRECT_CHECK = 2e9  # kernel values
+_MAX_CHECKS = 6
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A nearby solution. β is the proximal centre; `function` is the β whose curve Newton starts on."""
+
+    beta: Floats
+    function: Floats
+    intercept: float
+    epsilon: float
+    weights: Floats | None = None  # the same curve, where the space has not changed
+
+
+def solve(
+    problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, guess: Guess | None
+) -> Solution:
+    watch.stage = "Newton"
+    best: Solution | None = None
+    state = _first_iterate(problem, rows, space, watch, guess)
+    for checks, _ in enumerate(refine(problem, space, watch, state, aim=0.03 * problem.tolerance), 1):
+        solution = _certified(problem, rows, space, watch, state)
+        if best is None or shortfall(problem, solution.certificate) < shortfall(problem, best.certificate):
+            best = solution
+        if solution.certificate.settled or checks == _MAX_CHECKS:
+            break
+        if checks == 2 and not problem.has_budget and 20 * best.certificate.violation < problem.tolerance:
+            # Only the gap is short. A row a hair outside the tube adds C times that hair to it, and one
+            # inside only |β| times, so aim the free rows just inside.
+            state.epsilon -= min(8 * best.certificate.violation, problem.epsilon / 2)
+    assert best is not None
+    return replace(best, steps=state.steps)
+
+
+def shortfall(problem: Problem, certificate: Certificate) -> tuple[bool, float]:
+    """Orders certificates from best to worst."""
+    distance = max(certificate.violation / problem.tolerance, 1e3 * certificate.gap if problem.convex else 0)
+    return not certificate.holds, distance if np.isfinite(distance + certificate.primal) else np.inf
+
+
+def _first_iterate(
+    problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, guess: Guess | None
+) -> Iterate:
+    # A large C may never be reached; then β's size is set by K's, and a σ far past that costs β its digits.
+    natural = 1e3 / max(float(rows.magnitudes.mean()) ** 2, 1e-200)
+    sigma, beta = _FIRST_SIGMA * min(float(problem.upper[0]), natural), np.zeros(len(problem.y))
+    if guess is not None:
+        weights = space.weights(guess.function) if guess.weights is None else guess.weights
+        epsilon = guess.epsilon if problem.has_budget else problem.epsilon
+        misfit = np.abs(problem.y - space.values(weights) - guess.intercept).mean()
+        if misfit <= np.abs(problem.y).mean():  # else the kernel has changed too much for it to help
+            return Iterate(guess.beta, weights, guess.intercept, epsilon, sigma * _WARM_SIGMA)
+    if isinstance(space, Factor) and len(beta) > _SAMPLE_FROM + 20 * len(space.features):
+        return _from_sample(problem, space, watch, sigma)
+    return Iterate(beta, space.weights(beta), 0.0, problem.epsilon, sigma)
+
+
+def _from_sample(problem: Problem, space: Factor, watch: Watch, sigma: float) -> Iterate:
+    """Start where a sample of the rows, each standing for several, puts the curve."""
+    some = np.sort(spread_out(np.arange(len(problem.y)), min(len(problem.y) // 6, 30_000)))
+    weight = len(problem.y) / len(some)
+    small = replace(
+        problem, y=problem.y[some], lower=problem.lower[some] * weight, upper=problem.upper[some] * weight
+    )
+    state = Iterate(np.zeros(len(some)), np.zeros(len(space.features)), 0.0, problem.epsilon, sigma * weight)
+    next(
+        refine(
+            small, Factor.explicit(space.features.take(some, axis=1)), watch, state, aim=0.1, exactly=False
+        )
+    )
+    residual = problem.y - space.values(state.weights) - state.intercept
+    beta = np.where(np.abs(residual) > state.epsilon, np.copysign(problem.upper, residual), 0.0)
+    return Iterate(beta, state.weights, state.intercept, state.epsilon, sigma * _SAMPLED_SIGMA, state.steps)
+
+
+def _certified(
+    problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, state: Iterate
+) -> Solution:
+    beta = _balanced(problem, state.beta, rows.magnitudes)
+    weights = space.weights(beta)
+    rounding = sum_rounding(rows.magnitudes, beta)
+    if isinstance(space, Chain):
+        residual = problem.y - space.values(weights)
+        certificate = certify(problem, beta, residual, rounding)
+        return Solution(beta, residual, certificate, "Newton", 0, weights, space.shortcut(beta))
+    if space.level == 0:
+        return _certified_by_weights(problem, space, beta, state.weights, state.weights - weights)
+    if rounding.max() > problem.tolerance:
+        weights = state.weights  # Σβ·K is lost in rounding; this is the nearest thing to the answer
+    residual, error = problem.y - space.values(weights), space.spill(beta) * np.sqrt(space.leftover)
+    norm_squared = float(weights @ weights)
+    certificate = certify(problem, beta, residual, rounding, error=error, norm_squared=norm_squared)
+    if not certificate.settled and certificate.rounding < problem.tolerance:
+        room = row_violations(
+            residual - certificate.intercept, beta, problem.lower, problem.upper, certificate.epsilon
+        )
+        doubtful, support = np.flatnonzero(room + 2 * error.max() > 0), np.flatnonzero(beta)
+        if len(doubtful) * len(support) <= _MAX_DIRECT_CHECK:
+            direct = rows.combine_at(rows.points.take(doubtful, axis=1), support, beta[support], watch)
+            residual[doubtful], error[doubtful] = problem.y[doubtful] - direct, 0
+            certificate = certify(problem, beta, residual, rounding, error=error, norm_squared=norm_squared)
+    return Solution(beta, residual, certificate, "Newton", 0, weights, space.shortcut(rows, beta, weights))
+
+
+def _certified_by_weights(
+    problem: Problem, space: Factor, beta: Floats, weights: Floats, mismatch: Floats
+) -> Solution:
+    """The linear kernel's check. It goes through w, as on raw timestamps Σβ·K loses every digit."""
+    residual = problem.y - space.values(weights)
+    rounding = ROUNDOFF * np.abs(weights) @ np.abs(space.features)
+    certificate = certify(
+        problem,
+        beta,
+        residual,
+        rounding,
+        norm_squared=float(weights @ weights),
+        mismatch=float(mismatch @ mismatch) / 2,
+    )
+    return Solution(beta, residual, certificate, "Newton", 0, weights)
+
+
+def _balanced(problem: Problem, beta: Floats, magnitudes: Floats) -> Floats:
+    """A copy of β without the rounding that a proximal step leaves next to 0 and ±C, and in its sums."""
+    beta, penalty = beta.copy(), problem.upper[0]
+    size = np.abs(beta)
+    free = np.flatnonzero((size > 0) & (size < penalty))
+    part = beta[free]
+    part[size[free] * magnitudes[free] < 1e-17 * float(size @ magnitudes)] = 0
+    beta[free] = part = np.where(size[free] > penalty * (1 - 1e-13), np.copysign(penalty, part), part)
+    total, used = float(beta.sum()), float(np.abs(beta).sum())
+    over = used - problem.budget if used > problem.budget * (1 - 1e-7) else 0.0
+    if max(abs(total), abs(over)) > 1e-12 * used:
+        room = np.abs(part) * (penalty - np.abs(part)) / np.maximum(magnitudes[free], 1e-100) ** 2
+        sides = (
+            [(part > 0, (total + over) / 2), (part < 0, (total - over) / 2)] if over else [(room > 0, total)]
+        )
+        for side, excess in sides:
+            if room[side].any():
+                part[side] -= excess * room[side] / room[side].sum()
+        beta[free] = np.clip(part, -penalty, penalty)
+    return beta

@@ -1,0 +1,150 @@
+"""Sequential minimal optimisation on one block of the kernel matrix.
+
+Each step raises one βᵢ and lowers one βⱼ by the same amount, which keeps Σβ. It takes the i that most
+wants to rise, and the j that then lowers the objective most (second-order selection).
+Under ν, once the budget is spent, both come from the same edge of the tube, which keeps Σ|β| too.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from svr_core.arrays import Floats
+from svr_core.solvers.machine import compiled, inlined
+
+MAX_BLOCK = 2048
+_ROW_BITS = MAX_BLOCK - 1
+_FLAT = 1e-12  # stands in for a curvature of zero or less, relative to the largest diagonal entry
+
+
+@inlined
+def _ranked(value: Any, row: int) -> Any:
+    """An integer that sorts like `value` and carries `row`: a plain max of these vectorises, argmax does not."""
+    bits = np.float32(value).view(np.int32)
+    ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
+    return np.int32((ordered & ~_ROW_BITS) | row)
+
+
+@inlined
+def _mark(
+    rise: Floats,
+    fall: Floats,
+    k: int,
+    beta: float,
+    lower: float,
+    upper: float,
+    epsilon: float,
+    by_edge: bool,
+    shrinking: bool,
+) -> None:
+    """Set the offsets that turn row k's residual into its wish to rise or fall; infinite where it cannot."""
+    for edge in range(2):
+        may_rise = beta < (0 if shrinking else upper) and (not by_edge or (beta < 0) == edge)
+        may_fall = beta > (0 if shrinking else lower) and (not by_edge or (beta <= 0) == edge)
+        rise[edge, k] = (-epsilon if beta >= 0 else epsilon) if may_rise else -np.inf
+        fall[edge, k] = (-epsilon if beta > 0 else epsilon) if may_fall else np.inf
+
+
+@inlined
+def _move_and_choose(
+    residual: Floats, gram: Floats, i: int, j: int, step: Any, rise: Floats, edge: int, level: Any
+) -> int:
+    """Apply a step to the residuals, and find the row that then most wants to rise."""
+    best = np.int32(-(2**31))
+    up, down = np.uintp(i), np.uintp(j)
+    for k in range(len(residual)):
+        moved = residual[k] - step * (gram[up, k] - gram[down, k])
+        residual[k] = moved
+        best = max(best, _ranked(moved + rise[np.uintp(edge), k] - level, k))
+    return best & _ROW_BITS
+
+
+@inlined
+def _partner(
+    residual: Floats,
+    gram: Floats,
+    half_diagonal: Floats,
+    i: int,
+    fall: Floats,
+    edge: int,
+    level: Any,
+    flat: Any,
+) -> int:
+    best = np.int32(-(2**31))
+    own = half_diagonal[i]
+    for k in range(len(residual)):
+        pull = level - (residual[k] + fall[np.uintp(edge), k])
+        curvature = own + half_diagonal[k] - gram[np.uintp(i), k]
+        best = max(best, _ranked(pull * abs(pull) * (flat / (curvature if curvature > flat else flat)), k))
+    return best & _ROW_BITS
+
+
+@inlined
+def _any_pull(residual: Floats, fall: Floats, edge: int, level: Any) -> bool:
+    count = np.int32(0)
+    for k in range(len(residual)):
+        count = np.int32(count + (residual[k] + fall[np.uintp(edge), k] < level))
+    return bool(count > 0)
+
+
+@compiled
+def take_steps(
+    gram: Floats,
+    residual: Floats,
+    beta: Floats,
+    lower: Floats,
+    upper: Floats,
+    epsilon: float,
+    spare: float,
+    by_edge: bool,
+    tolerance: float,
+    max_steps: int,
+    stretch: float,
+) -> tuple[int, int, int, float]:
+    """Improve `beta` and `residual` in place, until no pair pulls by more than `tolerance`.
+
+    Each step is `stretch` times the best one (over-relaxation), before it is clipped.
+    Returns the number of steps, and the last one's i, j and unclipped length.
+    """
+    real, size = residual.dtype.type, len(beta)
+    rise, fall = np.empty((2, size), residual.dtype), np.empty((2, size), residual.dtype)
+    shrinking = spare <= 0 and not by_edge  # the budget is spent, and the tube wants some back
+    half_diagonal, flat = np.empty(size, residual.dtype), real(1e-30)
+    for k in range(size):
+        _mark(rise, fall, k, beta[k], lower[k], upper[k], epsilon, by_edge, shrinking)
+        half_diagonal[k] = gram[k, k] / 2
+        flat = max(flat, real(_FLAT * abs(gram[k, k])))
+    levels = np.zeros(2, residual.dtype)  # ranking near the last level keeps the digits that matter
+    steps, idle, edge, i, j, step, wanted = 0, 0, 0, 0, 0, 0.0, 0.0
+    while True:
+        riser = _move_and_choose(residual, gram, i, j, real(step), rise, edge, levels[edge])
+        if steps == max_steps or idle > by_edge:
+            break
+        level, step = residual[riser] + rise[edge, riser], 0.0
+        # The ranking is exact only near its level, so an edge counts as done only on a second look.
+        idle = idle + 1 if level == levels[edge] or not level > -np.inf else 0
+        if level > -np.inf:
+            levels[edge] = level
+            faller = _partner(residual, gram, half_diagonal, riser, fall, edge, level, flat)
+            pull = level - (residual[faller] + fall[edge, faller])
+            if pull > tolerance or (pull > 0 and _any_pull(residual, fall, edge, real(level - tolerance))):
+                i, j = riser, faller
+                wanted = pull / (2 * max(half_diagonal[i] + half_diagonal[j] - gram[i, j], flat))
+                # |β| has a corner at 0, so a step stops there as it does at the box.
+                ceiling, floor = upper[i] if beta[i] >= 0 else 0.0, lower[j] if beta[j] <= 0 else 0.0
+                growth = (1 if beta[i] >= 0 else -1) + (1 if beta[j] <= 0 else -1)
+                step = min(
+                    stretch * wanted, ceiling - beta[i], beta[j] - floor, spare / 2 if growth > 0 else np.inf
+                )
+                near = step * (1 + 1e-13)  # so that rounding leaves no β a hair short of its bound
+                beta[i] = ceiling if ceiling - beta[i] <= near else beta[i] + step
+                beta[j] = floor if beta[j] - floor <= near else beta[j] - step
+                _mark(rise, fall, i, beta[i], lower[i], upper[i], epsilon, by_edge, shrinking)
+                _mark(rise, fall, j, beta[j], lower[j], upper[j], epsilon, by_edge, shrinking)
+                spare -= growth * step
+                steps, idle = steps + 1, 0
+                if growth > 0 and spare <= 0:
+                    max_steps = steps
+        if by_edge:
+            edge = 1 - edge
+    return steps, i, j, wanted

@@ -1,0 +1,249 @@
+"""SMO on problems of any size: solve a small block, update every residual, choose the next block.
+
+The rounds run in float32 on the rows still in play. Between stages every residual is brought up to
+date in float64 and certified, so neither short cut can reach the answer.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from svr_core.arrays import Floats, Indices
+from svr_core.solvers.certificate import GAP_AIM, certify, extremes, midpoint, row_violations, sum_rounding
+from svr_core.solvers.machine import compiled
+from svr_core.solvers.problem import Problem, Solution
+from svr_core.solvers.rows import Rows
+from svr_core.solvers.smo import take_steps
+from svr_core.solvers.watch import Watch
+
+_BLOCK = 512  # rows; their kernel block stays in the processor's cache
+_CARRIED = 0.6  # the most of a block that goes on into the next
+_STRETCH = 1.4  # over-relaxation, which saves a fifth of the steps
+_BLOCK_GAIN, _WHOLE_GAIN = 0.2, 0.01  # a round ends when the pull has fallen to this share
+_STEPS_PER_ROW = 8
+_ROUND_OVERHEAD = 30_000
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Where SMO stands: the best guess at the tube, and the strongest pull on any allowed pair."""
+
+    intercept: float
+    epsilon: float
+    pull: float
+    by_edge: bool
+
+
+def standing(problem: Problem, beta: Floats, residual: Floats, spare: float) -> Standing:
+    top_low, top_high, bottom_low, bottom_high = extremes(residual, beta, problem.lower, problem.upper)
+    on_edges = max(top_low - top_high, bottom_low - bottom_high)
+    if spare == 0 and on_edges >= bottom_low - top_high:
+        top, bottom = midpoint(top_low, top_high), midpoint(bottom_low, bottom_high)
+        return Standing((top + bottom) / 2, (top - bottom) / 2, on_edges, by_edge=True)
+    epsilon = problem.epsilon
+    low, high = max(top_low - epsilon, bottom_low + epsilon), min(top_high - epsilon, bottom_high + epsilon)
+    pull = bottom_low - top_high if spare == 0 else low - high
+    return Standing(midpoint(low, high), epsilon, pull, by_edge=False)
+
+
+class Smo:
+    """A fit in progress. `run` can be called again, to go on from where it paused."""
+
+    def __init__(
+        self, problem: Problem, rows: Rows, watch: Watch, beta: Floats, residual: Floats | None = None
+    ) -> None:
+        self._problem, self._rows, self._watch = problem, rows, watch
+        self._checked_beta = np.zeros(len(beta)) if residual is None else beta
+        self._checked_residual = problem.y if residual is None else residual
+        self._beta, self._steps, self._stuck = beta, 0, False
+        self._rough = len(beta) > _BLOCK and 1e-15 < problem.upper.max() < 1e15
+        self._stage: _Stage | None = None
+
+    def run(self, until: float) -> Solution | None:
+        """The solution, or None if the work spent reaches `until` first."""
+        self._watch.stage = "SMO"
+        solution = None if self._stage else self.solution()
+        while solution is None or not (solution.certificate.settled or self._stuck):
+            if solution is not None:
+                self._stage = _Stage(
+                    self._problem, self._rows.rough if self._rough else self._rows, self._watch, solution
+                )
+            stage = self._stage
+            assert stage is not None
+            finished = stage.run(until)
+            self._beta, believed = stage.whole_state()
+            if not finished:
+                return None
+            self._steps, self._stage = self._steps + stage.steps, None
+            solution = self.solution()
+            if self._rough:  # float32 serves for as long as its drift is small beside the progress made
+                drift = float(np.abs(solution.residual - believed)[stage.index].max())
+                self._rough = stage.steps > 0 and drift < 0.1 * stage.first_pull
+            else:
+                rounding = solution.certificate.rounding
+                self._stuck = (
+                    stage.steps == 0
+                    or stage.goal < max(rounding, 1e-15)
+                    or rounding > self._problem.tolerance
+                )
+        return solution
+
+    def solution(self) -> Solution:
+        """The current β, certified."""
+        beta, residual = self._beta, self._checked_residual
+        if len(moved := np.flatnonzero(beta != self._checked_beta)):
+            residual = residual - self._rows.combine(
+                moved, beta[moved] - self._checked_beta[moved], self._watch
+            )
+            self._checked_beta, self._checked_residual = beta, residual
+        certificate = certify(self._problem, beta, residual, sum_rounding(self._rows.magnitudes, beta))
+        return Solution(
+            beta, residual, certificate, "SMO", self._steps + (self._stage.steps if self._stage else 0)
+        )
+
+
+class _Stage:
+    """Rounds of SMO until the fit looks settled, dropping the rows that are far from mattering."""
+
+    def __init__(self, problem: Problem, rows: Rows, watch: Watch, start: Solution) -> None:
+        self._whole, self._problem, self._rows, self._watch = problem, problem, rows, watch
+        self._beta, self._residual = start.beta.copy(), start.residual.copy()
+        self._whole_beta, self._whole_residual = start.beta.copy(), start.residual.copy()
+        self._block, self._rounds = np.empty(0, np.intp), 0
+        self._gram: Floats | None = None  # kept once every row in play fits in one block
+        self.index = np.arange(len(start.beta))
+        self._began = watch.spent
+        self.steps = 0
+        self.first_pull = standing(problem, self._beta, self._residual, problem.spare(self._beta)).pull
+        self.goal = min(4 * problem.tolerance, self.first_pull)
+
+    def whole_state(self) -> tuple[Floats, Floats]:
+        """β and the residuals of all rows. Those of dropped rows are out of date."""
+        self._whole_beta[self.index], self._whole_residual[self.index] = self._beta, self._residual
+        return self._whole_beta.copy(), self._whole_residual
+
+    def run(self, until: float) -> bool:
+        """False if the work spent reached `until` first."""
+        while True:
+            spare = self._problem.spare(self._beta)
+            now = standing(self._problem, self._beta, self._residual, spare)
+            if now.pull <= self.goal and not self._tighten(now.pull):
+                return True
+            if self._watch.spent >= until:
+                return False
+            # A long solve is wasted if a dropped row should have been in it, so look at them all now and then.
+            total = len(self._whole_beta)
+            if (
+                len(self._beta) < total
+                and self._watch.spent - self._began > 10 * (total**2 + 3e5) + self._began / 2
+            ):
+                return True
+            self._watch.approach(now.pull, self._problem.tolerance)
+            if self._rounds % 3 == 1 and len(self._beta) > 96:
+                self._shrink(now)
+            self._rounds += 1
+            if not self._round(now, spare, until):
+                return True
+
+    def _tighten(self, pull: float) -> bool:
+        """Lower the goal if the running residuals show that the certificate would fail."""
+        problem, (beta, residual) = self._whole, self.whole_state()
+        trial = certify(problem, beta, residual, np.zeros(len(beta)))
+        # Both the violation and the gap shrink about in step with the pull.
+        factor = 0.9 * problem.tolerance / max(trial.violation, 1e-300) if pull > problem.tolerance else 1.0
+        if problem.convex and trial.gap > 0.9 * GAP_AIM:
+            factor = min(factor, 0.8 * GAP_AIM / trial.gap)
+        if self.steps and (factor >= 1 or pull < 1e-5 * min(self.first_pull, 1) or pull <= 0):
+            return False
+        self.goal = pull * min(max(factor, 0.02), 0.8)
+        return pull > 0
+
+    def _round(self, now: Standing, spare: float, until: float) -> bool:
+        """Solve one block, and return whether anything moved."""
+        problem, size = self._problem, len(self._beta)
+        if size <= _BLOCK:
+            block, tolerance = np.arange(size), max(0.9 * self.goal, _WHOLE_GAIN * now.pull)
+            max_steps = int(min(max(until - self._watch.spent, 1e4), 2e7) / (60 + size))
+            gram = self._gram = self._rows.block(block) if self._gram is None else self._gram
+        else:
+            block = self._block = _choose(
+                self._residual, self._beta, problem.lower, problem.upper, now.epsilon, self._block
+            )
+            tolerance, max_steps = max(0.5 * self.goal, _BLOCK_GAIN * now.pull), _STEPS_PER_ROW * _BLOCK
+            gram = self._rows.block(block)
+        before = self._beta[block]
+        after, local = before.copy(), (self._residual[block] - now.intercept).astype(gram.dtype)
+        lower, upper = problem.lower[block], problem.upper[block]
+        steps, *_ = take_steps(
+            gram,
+            local,
+            after,
+            lower,
+            upper,
+            problem.epsilon,
+            spare,
+            now.by_edge,
+            tolerance,
+            max_steps,
+            _STRETCH,
+        )
+        self.steps += steps
+        self._watch.spend(_ROUND_OVERHEAD + steps * (60 + len(block) * local.itemsize / 8) + len(block) ** 2)
+        change = after - before
+        moved = np.flatnonzero(change)
+        self._beta[block] = after
+        if size <= _BLOCK:
+            self._residual = local.astype(np.float64) + now.intercept
+        else:
+            self._residual -= self._rows.combine(block[moved], change[moved], self._watch)
+        return len(moved) > 0
+
+    def _shrink(self, now: Standing) -> None:
+        problem, beta = self._problem, self._beta
+        room = row_violations(self._residual - now.intercept, beta, problem.lower, problem.upper, now.epsilon)
+        keep = np.flatnonzero(room > -0.5 * now.pull)
+        if (rows := self._rows.narrowed(keep)) is None:
+            return
+        self.whole_state()
+        budget = float(np.abs(beta[keep]).sum()) + problem.spare(beta)
+        self._problem = replace(
+            problem, y=problem.y[keep], lower=problem.lower[keep], upper=problem.upper[keep], budget=budget
+        )
+        position = np.full(len(room), -1)
+        position[keep] = np.arange(len(keep))
+        self._block = position[self._block][position[self._block] >= 0]
+        self._rows, self.index, self._gram = rows, self.index[keep], None
+        self._beta, self._residual = beta[keep], self._residual[keep]
+
+
+@compiled
+def _choose(
+    residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float, last: Indices
+) -> Indices:
+    """The next block: the newest free rows of the last, and from each stripe of rows the keenest to rise and to fall."""
+    size, taken = _BLOCK, np.zeros(len(beta), np.bool_)
+    kept, count = np.empty(size, np.intp), 0
+    for row in last:
+        if count < size * _CARRIED and beta[row] != 0 and lower[row] < beta[row] < upper[row]:
+            kept[count], taken[row] = row, True
+            count += 1
+    stripes = (size - count) // 2
+    keenest, wish = np.full((2, stripes), -1), np.full((2, stripes), -np.inf)
+    for first in range(0, len(beta), stripes):
+        for stripe in range(min(stripes, len(beta) - first)):
+            row = np.uintp(first + stripe)
+            b, r, open_ = beta[row], residual[row], not taken[row]
+            rising = r - (epsilon if b >= 0 else -epsilon) if open_ & (b < upper[row]) else -np.inf
+            falling = (epsilon if b > 0 else -epsilon) - r if open_ & (b > lower[row]) else -np.inf
+            keenest[0, stripe] = first + stripe if rising > wish[0, stripe] else keenest[0, stripe]
+            keenest[1, stripe] = first + stripe if falling > wish[1, stripe] else keenest[1, stripe]
+            wish[0, stripe], wish[1, stripe] = max(wish[0, stripe], rising), max(wish[1, stripe], falling)
+    block, filled = np.empty(size, np.intp), 0
+    for stripe in range(stripes):
+        for row in keenest[:, stripe]:
+            if row >= 0 and not taken[row]:
+                block[filled], taken[row] = row, True
+                filled += 1
+    for k in range(count):
+        block[filled + k] = kept[k]
+    return block[: filled + count]
