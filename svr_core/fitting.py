@@ -72,9 +72,7 @@ def fit(
     else:
         workspace = Workspace.of(kernel, X)
     with np.errstate(all="ignore"):  # an overflow fails the certificate, which is how it is reported
-        solution, workspace = routes.solve(
-            problem, workspace, watch, *_warm_start(problem, units, workspace, start)
-        )
+        solution, workspace = routes.solve(problem, workspace, watch, *_warm_start(problem, units, workspace, start))
     if progress is not None:
         progress(Progress("Done", 1.0))
     return Model(y, C, nu, tol * spread, time.perf_counter() - began, workspace, solution, units)
@@ -125,9 +123,7 @@ def _warm_start(
     if start is None or start.X.shape != workspace.X.shape or not start.converged or not start.beta.any():
         return None, None
     same_matrix = workspace is start.workspace
-    if not (
-        problem.convex or (start.kernel == workspace.kernel and start.C / units.scale == problem.upper[0])
-    ):
+    if not (problem.convex or (start.kernel == workspace.kernel and start.C / units.scale == problem.upper[0])):
         return None, None  # without convexity, a start would steer which stationary point is found
     old, earlier = start.beta / units.scale, start.solution
     # Rows that were at the bound mostly stay at it when C changes.

@@ -150,9 +150,7 @@ class Model:
     def steps(self) -> int:
         return self.solution.steps
 
-    def predict(
-        self, X: ArrayLike, *, max_error: float = 0.0, stop: Callable[[], bool] | None = None
-    ) -> Floats:
+    def predict(self, X: ArrayLike, *, max_error: float = 0.0, stop: Callable[[], bool] | None = None) -> Floats:
         """f(x) = Σβ·K + b for each row of X.
 
         With a `max_error`, rows for which a low-rank factor is provably that close skip the long sum.
@@ -164,15 +162,13 @@ class Model:
         if self.w is not None:
             return (centred * self.w).sum(axis=1) + self._centred_intercept
         points, rows, shortcut = loops.by_feature(centred), self.workspace.rows, self.solution.shortcut
-        sums, pending = np.zeros(len(X)), np.arange(len(X))
+        sums: Floats = np.zeros(len(X))
+        pending = np.arange(len(X))
         if shortcut is not None and len(X) and (max_error > 0 or self.rounding > self.tolerance):
             with np.errstate(all="ignore"):
                 sums, error = (part * self.units.scale for part in shortcut(points))
                 noise = (
-                    64
-                    * ROUNDOFF
-                    * (rows.magnitudes * np.abs(self.beta)).sum()
-                    * loops.magnitudes(rows.form, points)
+                    64 * ROUNDOFF * (rows.magnitudes * np.abs(self.beta)).sum() * loops.magnitudes(rows.form, points)
                 )
                 pending = np.flatnonzero(~(error <= np.maximum(max_error, noise)))
         targets = points.take(pending, axis=1)

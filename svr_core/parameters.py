@@ -21,9 +21,7 @@ class Parameter:
         number = checked_number(self.symbol, value)
         if not self.low <= number <= self.high or (self.whole and not number.is_integer()):
             kind = "a whole number " if self.whole else ""
-            raise ValueError(
-                f"{self.symbol} must be {kind}from {self.low:g} to {self.high:g}, not {number:g}."
-            )
+            raise ValueError(f"{self.symbol} must be {kind}from {self.low:g} to {self.high:g}, not {number:g}.")
         return int(number) if self.whole else number
 
     def parsed(self, text: object) -> float:
@@ -35,15 +33,7 @@ class Parameter:
 
 
 PENALTY = Parameter(
-    "C",
-    "C",
-    1e-3,
-    1e5,
-    10.0,
-    "The price of each unit of slack: a higher C follows the points harder.",
-    log=True,
+    "C", "C", 1e-3, 1e5, 10.0, "The price of each unit of slack: a higher C follows the points harder.", log=True
 )
-EPSILON = Parameter("epsilon", "ε", 0.0, 1e6, 0.2, "Half the tube's height: errors up to ε cost nothing.")
-NU = Parameter(
-    "nu", "ν", 0.01, 1.0, 0.3, "At least this share of points are support vectors; ε is then solved for."
-)
+EPSILON = Parameter("epsilon", "ε", 0.0, 1e6, 0.3, "Half the tube's height: errors up to ε cost nothing.")
+NU = Parameter("nu", "ν", 0.01, 1.0, 0.3, "At least this share of points are support vectors; ε is then solved for.")

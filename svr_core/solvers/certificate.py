@@ -78,9 +78,7 @@ def certify(
 
 
 @compiled
-def extremes(
-    residual: Floats, beta: Floats, lower: Floats, upper: Floats
-) -> tuple[float, float, float, float]:
+def extremes(residual: Floats, beta: Floats, lower: Floats, upper: Floats) -> tuple[float, float, float, float]:
     """What the KKT conditions ask of the tube's edges: (top ≥, top ≤, bottom ≥, bottom ≤)."""
     top_low, top_high, bottom_low, bottom_high = -np.inf, np.inf, -np.inf, np.inf
     for i in range(len(beta)):
@@ -165,9 +163,7 @@ def _audit(
     for i in range(len(beta)):
         r, b, low, high = residual[i] - intercept, beta[i], lower[i], upper[i]
         violation = max(violation, max(row_violation(r, b, low, high, epsilon) + error[i], 0.0) + rounding[i])
-        gap += max(
-            _row_gap(r - error[i], b, low, high, epsilon), _row_gap(r + error[i], b, low, high, epsilon)
-        )
+        gap += max(_row_gap(r - error[i], b, low, high, epsilon), _row_gap(r + error[i], b, low, high, epsilon))
         slack_cost += high * max(r - epsilon, 0.0) - low * max(-r - epsilon, 0.0)
         total, size, curvature = total + b, size + abs(b), curvature + b * (y[i] - residual[i])
     return violation, gap, slack_cost, total, size, curvature

@@ -39,9 +39,7 @@ class Chain:
         order = np.argsort(self._place[free])
         free, edges = free[order], edges[:, order]
         right = np.ascontiguousarray(np.vstack([self.values(gradient)[free], edges]))
-        change, shift = solve_edges(
-            edges, _solve(_fade(self.x[free], self.gamma), 1 / sigma, right), sigma, excess
-        )
+        change, shift = solve_edges(edges, _solve(_fade(self.x[free], self.gamma), 1 / sigma, right), sigma, excess)
         return self.weights(change, free) - gradient, shift, 30.0 * len(self.x) + 100.0 * len(free)
 
     def shortcut(self, beta: Floats) -> Shortcut:

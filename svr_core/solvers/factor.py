@@ -108,10 +108,7 @@ def extend(factor: Factor, rows: ComputedRows, level: float, max_rank: int, watc
         order = order[: max_rank - rank]
         new, added = candidates[order], len(order)
         if added:
-            triangle, known = (
-                np.asfortranarray(triangle[:added, :added]),
-                np.ascontiguousarray(known[:, order].T),
-            )
+            triangle, known = (np.asfortranarray(triangle[:added, :added]), np.ascontiguousarray(known[:, order].T))
             work = size * added * (loops.entry_cost(rows.points) + 0.06 * rank + 0.06 * added + 1)
             share(partial(_eliminate, rows, new, known, triangle, features, leftover), size, work / 4)
             watch.spend(work + 100_000)
@@ -183,12 +180,7 @@ def _substitute(triangle: Floats, block: Floats, leftover: Floats) -> None:
             row = block[k, first:]
             for m in range(0, k - 3, 4):
                 a, b, c, d = triangle[m, k], triangle[m + 1, k], triangle[m + 2, k], triangle[m + 3, k]
-                p, q, r, s = (
-                    block[m, first:],
-                    block[m + 1, first:],
-                    block[m + 2, first:],
-                    block[m + 3, first:],
-                )
+                p, q, r, s = (block[m, first:], block[m + 1, first:], block[m + 2, first:], block[m + 3, first:])
                 for j in range(len(left)):
                     row[j] = row[j] - a * p[j] - b * q[j] - c * r[j] - d * s[j]
             for m in range(k - k % 4, k):

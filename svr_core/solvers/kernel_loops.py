@@ -63,9 +63,7 @@ def _measure_pair(
 
 
 @compiled
-def _measure(
-    measure: int, left: Floats, rows: Indices, top: int, right: Floats, first: int, out: Floats
-) -> None:
+def _measure(measure: int, left: Floats, rows: Indices, top: int, right: Floats, first: int, out: Floats) -> None:
     for at in range(0, len(out), 2):
         one, two = rows[min(top + at, len(rows) - 1)], rows[min(top + at + 1, len(rows) - 1)]
         if measure == DOT:  # spelt out, so that each is compiled without the choice inside its loop
@@ -99,9 +97,7 @@ def _link(form: Form, measures: Floats, out: Floats) -> None:
 
 
 @compiled
-def _accumulate(
-    form: Form, measures: Floats, weights: Floats, top: int, total: Floats, scratch: Floats
-) -> None:
+def _accumulate(form: Form, measures: Floats, weights: Floats, top: int, total: Floats, scratch: Floats) -> None:
     """total += Σₖ weights[top + k] · link(measures[k])."""
     if form[1] == EXP:  # four at once, as a single chain of arithmetic leaves the processor half idle
         scale, offset = total.dtype.type(form[2] * _LOG2_E), total.dtype.type(form[3] * _LOG2_E)

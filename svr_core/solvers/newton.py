@@ -93,9 +93,7 @@ def refine(
     for _ in range(_MAX_PROXIMAL_STEPS):
         centre = state.beta
         pushed, state.beta = _push(centre, residual, state.sigma, state.epsilon, penalty)
-        violation, steps = _proximal_step(
-            problem, space, watch, state, centre, pushed, residual, aim * exactly
-        )
+        violation, steps = _proximal_step(problem, space, watch, state, centre, pushed, residual, aim * exactly)
         watch.approach(violation, problem.tolerance / 30)
         if watch.exhausted:
             break
@@ -119,8 +117,8 @@ def _proximal_step(
     penalty, sigma, beta = float(problem.upper[0]), state.sigma, state.beta
     gradient = state.weights - space.weights(beta)
     free, total, size, moved, farthest = _survey(beta, centre, penalty)
-    exact_steps = 0
-    for steps in range(1, _MAX_NEWTON_STEPS + 1):
+    exact_steps, steps_before = 0, state.steps
+    for _ in range(_MAX_NEWTON_STEPS):
         edges, excess = np.ones((2, len(free))), np.array([total, size - problem.budget])
         count = 2 if problem.has_budget and (state.epsilon > 0 or excess[1] > 0) else 1
         if count == 2:
@@ -154,7 +152,7 @@ def _proximal_step(
             break
         if watch.exhausted:
             break
-    return farthest / sigma, steps
+    return farthest / sigma, state.steps - steps_before
 
 
 @inlined
@@ -169,9 +167,7 @@ def _is_free(beta: float, penalty: float) -> bool:
 
 
 @compiled
-def _push(
-    centre: Floats, residual: Floats, sigma: float, epsilon: float, penalty: float
-) -> tuple[Floats, Floats]:
+def _push(centre: Floats, residual: Floats, sigma: float, epsilon: float, penalty: float) -> tuple[Floats, Floats]:
     """β before clipping, as seen from the tube's top and from its bottom; and β itself.
 
     Newton updates these two in place, as recomputing them would multiply the residual's rounding by σ.
@@ -192,8 +188,8 @@ def _survey(beta: Floats, centre: Floats, penalty: float) -> tuple[Indices, floa
     for i in range(len(beta)):
         free[count] = i
         count += np.uintp(_is_free(beta[i], penalty))
-        net_bounded += np.int64(beta[i] == penalty) - np.int64(beta[i] == -penalty)
-        bounded += np.int64(abs(beta[i]) == penalty)
+        net_bounded += int(beta[i] == penalty) - int(beta[i] == -penalty)
+        bounded += int(abs(beta[i]) == penalty)
         distance = abs(beta[i] - centre[i])
         moved, farthest = moved + distance * distance, distance if distance > farthest else farthest
     total, size = net_bounded * penalty, bounded * penalty  # counted, so that they cancel exactly
@@ -227,9 +223,7 @@ def _advance(
         values[i] += lift
         rows[count] = i
         count += np.uintp(
-            _clip(
-                top[i] - reach * (values[i] + widening), bottom[i] - reach * (values[i] - widening), penalty
-            )
+            _clip(top[i] - reach * (values[i] + widening), bottom[i] - reach * (values[i] - widening), penalty)
             != beta[i]
         )
     rows = rows[:count]
@@ -241,9 +235,7 @@ def _advance(
     for attempt in range(60):
         reach, here = length * sigma, slope + length * curvature
         for k in range(len(rows)):
-            new[k] = _clip(
-                above[k] - reach * (drop[k] + widening), below[k] - reach * (drop[k] - widening), penalty
-            )
+            new[k] = _clip(above[k] - reach * (drop[k] + widening), below[k] - reach * (drop[k] - widening), penalty)
             here -= (new[k] - old[k]) * drop[k] + (abs(new[k]) - abs(old[k])) * widening
         if abs(here) <= -0.02 * slope or (attempt == 0 and here < 0) or attempt == 59:
             break

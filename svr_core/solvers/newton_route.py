@@ -31,9 +31,7 @@ class Guess:
     weights: Floats | None = None  # the same curve, where the space has not changed
 
 
-def solve(
-    problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, guess: Guess | None
-) -> Solution:
+def solve(problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, guess: Guess | None) -> Solution:
     watch.stage = "Newton"
     best: Solution | None = None
     state = _first_iterate(problem, rows, space, watch, guess)
@@ -78,23 +76,15 @@ def _from_sample(problem: Problem, space: Factor, watch: Watch, sigma: float) ->
     """Start where a sample of the rows, each standing for several, puts the curve."""
     some = np.sort(spread_out(np.arange(len(problem.y)), min(len(problem.y) // 6, 30_000)))
     weight = len(problem.y) / len(some)
-    small = replace(
-        problem, y=problem.y[some], lower=problem.lower[some] * weight, upper=problem.upper[some] * weight
-    )
+    small = replace(problem, y=problem.y[some], lower=problem.lower[some] * weight, upper=problem.upper[some] * weight)
     state = Iterate(np.zeros(len(some)), np.zeros(len(space.features)), 0.0, problem.epsilon, sigma * weight)
-    next(
-        refine(
-            small, Factor.explicit(space.features.take(some, axis=1)), watch, state, aim=0.1, exactly=False
-        )
-    )
+    next(refine(small, Factor.explicit(space.features.take(some, axis=1)), watch, state, aim=0.1, exactly=False))
     residual = problem.y - space.values(state.weights) - state.intercept
     beta = np.where(np.abs(residual) > state.epsilon, np.copysign(problem.upper, residual), 0.0)
     return Iterate(beta, state.weights, state.intercept, state.epsilon, sigma * _SAMPLED_SIGMA, state.steps)
 
 
-def _certified(
-    problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, state: Iterate
-) -> Solution:
+def _certified(problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, state: Iterate) -> Solution:
     beta = _balanced(problem, state.beta, rows.magnitudes)
     weights = space.weights(beta)
     rounding = sum_rounding(rows.magnitudes, beta)
@@ -110,9 +100,7 @@ def _certified(
     norm_squared = float(weights @ weights)
     certificate = certify(problem, beta, residual, rounding, error=error, norm_squared=norm_squared)
     if not certificate.settled and certificate.rounding < problem.tolerance:
-        room = row_violations(
-            residual - certificate.intercept, beta, problem.lower, problem.upper, certificate.epsilon
-        )
+        room = row_violations(residual - certificate.intercept, beta, problem.lower, problem.upper, certificate.epsilon)
         doubtful, support = np.flatnonzero(room + 2 * error.max() > 0), np.flatnonzero(beta)
         if len(doubtful) * len(support) <= _MAX_DIRECT_CHECK:
             direct = rows.combine_at(rows.points.take(doubtful, axis=1), support, beta[support], watch)
@@ -121,9 +109,7 @@ def _certified(
     return Solution(beta, residual, certificate, "Newton", 0, weights, space.shortcut(rows, beta, weights))
 
 
-def _certified_by_weights(
-    problem: Problem, space: Factor, beta: Floats, weights: Floats, mismatch: Floats
-) -> Solution:
+def _certified_by_weights(problem: Problem, space: Factor, beta: Floats, weights: Floats, mismatch: Floats) -> Solution:
     """The linear kernel's check. It goes through w, as on raw timestamps Σβ·K loses every digit."""
     residual = problem.y - space.values(weights)
     rounding = ROUNDOFF * np.abs(weights) @ np.abs(space.features)
@@ -150,9 +136,7 @@ def _balanced(problem: Problem, beta: Floats, magnitudes: Floats) -> Floats:
     over = used - problem.budget if used > problem.budget * (1 - 1e-7) else 0.0
     if max(abs(total), abs(over)) > 1e-12 * used:
         room = np.abs(part) * (penalty - np.abs(part)) / np.maximum(magnitudes[free], 1e-100) ** 2
-        sides = (
-            [(part > 0, (total + over) / 2), (part < 0, (total - over) / 2)] if over else [(room > 0, total)]
-        )
+        sides = [(part > 0, (total + over) / 2), (part < 0, (total - over) / 2)] if over else [(room > 0, total)]
         for side, excess in sides:
             if room[side].any():
                 part[side] -= excess * room[side] / room[side].sum()

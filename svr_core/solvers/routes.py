@@ -82,9 +82,7 @@ def _climb(
             if ready:
                 solution, workspace = _by_newton(problem, workspace, watch, guess, most)
                 break
-        found = found or smo.run(
-            watch.limit if limit == most else watch.spent + _newton_work(size, 2 * limit)
-        )
+        found = found or smo.run(watch.limit if limit == most else watch.spent + _newton_work(size, 2 * limit))
         if found is not None and (found.certificate.settled or limit == most):
             return found, workspace
         limit = min(2 * limit, most)
@@ -102,7 +100,7 @@ def _climb(
 
 def _by_raising_C(problem: Problem, rows: ComputedRows, watch: Watch) -> Solution:
     """For a stalled problem that Newton cannot take. SMO crawls to a far bound, so bring the bound up in stages."""
-    beta = np.zeros(len(problem.y))
+    beta: Floats = np.zeros(len(problem.y))
     for share in (3.0**-stage for stage in range(6, -1, -1)):
         scaled = replace(
             problem, lower=problem.lower * share, upper=problem.upper * share, budget=problem.budget * share
@@ -175,9 +173,7 @@ def _by_newton(
     solution = newton_route.solve(problem, rows, space, watch, guess)
     if not solution.certificate.settled and isinstance(space, Factor) and space.level > factoring.FINEST:
         space = factoring.extend(space, rows, factoring.FINEST, most, watch)
-        guess = Guess(
-            solution.beta, solution.beta, solution.certificate.intercept, solution.certificate.epsilon
-        )
+        guess = Guess(solution.beta, solution.beta, solution.certificate.intercept, solution.certificate.epsilon)
         solution = newton_route.solve(problem, rows, space, watch, guess)
     if not solution.certificate.holds and guess is not None and not watch.exhausted:
         cold = newton_route.solve(problem, rows, space, watch, None)

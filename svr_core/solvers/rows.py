@@ -83,24 +83,13 @@ class ComputedRows:
         out = np.zeros(size)
         row_work = max(size, 64) * loops.entry_cost(targets)
         # Targets of unknown size would put the products' digits at risk.
-        by_products = self.by_products and (
-            targets is self.points or loops.suits_products(self.form, targets)
-        )
+        by_products = self.by_products and (targets is self.points or loops.suits_products(self.form, targets))
         batch = max(64, int(_WORK_BETWEEN_CHECKS / row_work))
         for first in range(0, len(rows), batch):
             some = slice(first, first + batch)
             work = row_work * len(rows[some])
             share(
-                partial(
-                    loops.add_sums,
-                    self.form,
-                    by_products,
-                    self.points,
-                    rows[some],
-                    weights[some],
-                    targets,
-                    out,
-                ),
+                partial(loops.add_sums, self.form, by_products, self.points, rows[some], weights[some], targets, out),
                 size,
                 work,
             )
@@ -164,9 +153,7 @@ class CachedRows(ComputedRows):
         out, weights = np.zeros(size, self.points.dtype), weights.astype(self.points.dtype)
         with self._lock:
             self._fetch(rows, slots, partial(_add_stored, self._store, slots, weights, out))
-        watch.spend(
-            len(rows) * size * 0.3
-        )  # alike for hit and miss, so that the cache cannot change a fit's course
+        watch.spend(len(rows) * size * 0.3)  # alike for hit and miss, so that the cache cannot change a fit's course
         return out
 
     def _fetch(self, rows: Indices, slots: Indices, then: Callable[[int, int], None]) -> None:
@@ -176,15 +163,7 @@ class CachedRows(ComputedRows):
 
         def part(start: int, stop: int) -> None:
             loops.fill(
-                self.form,
-                self.by_products,
-                self.points,
-                new_rows,
-                self.points,
-                self._store,
-                new_slots,
-                start,
-                stop,
+                self.form, self.by_products, self.points, new_rows, self.points, self._store, new_slots, start, stop
             )
             then(start, stop)
 

@@ -56,19 +56,12 @@ def _move_and_choose(
         moved = residual[k] - step * (gram[up, k] - gram[down, k])
         residual[k] = moved
         best = max(best, _ranked(moved + rise[np.uintp(edge), k] - level, k))
-    return best & _ROW_BITS
+    return int(best & _ROW_BITS)
 
 
 @inlined
 def _partner(
-    residual: Floats,
-    gram: Floats,
-    half_diagonal: Floats,
-    i: int,
-    fall: Floats,
-    edge: int,
-    level: Any,
-    flat: Any,
+    residual: Floats, gram: Floats, half_diagonal: Floats, i: int, fall: Floats, edge: int, level: Any, flat: Any
 ) -> int:
     best = np.int32(-(2**31))
     own = half_diagonal[i]
@@ -76,7 +69,7 @@ def _partner(
         pull = level - (residual[k] + fall[np.uintp(edge), k])
         curvature = own + half_diagonal[k] - gram[np.uintp(i), k]
         best = max(best, _ranked(pull * abs(pull) * (flat / (curvature if curvature > flat else flat)), k))
-    return best & _ROW_BITS
+    return int(best & _ROW_BITS)
 
 
 @inlined
@@ -133,9 +126,7 @@ def take_steps(
                 # |β| has a corner at 0, so a step stops there as it does at the box.
                 ceiling, floor = upper[i] if beta[i] >= 0 else 0.0, lower[j] if beta[j] <= 0 else 0.0
                 growth = (1 if beta[i] >= 0 else -1) + (1 if beta[j] <= 0 else -1)
-                step = min(
-                    stretch * wanted, ceiling - beta[i], beta[j] - floor, spare / 2 if growth > 0 else np.inf
-                )
+                step = min(stretch * wanted, ceiling - beta[i], beta[j] - floor, spare / 2 if growth > 0 else np.inf)
                 near = step * (1 + 1e-13)  # so that rounding leaves no β a hair short of its bound
                 beta[i] = ceiling if ceiling - beta[i] <= near else beta[i] + step
                 beta[j] = floor if beta[j] - floor <= near else beta[j] - step

@@ -34,9 +34,7 @@ def _double(x: Any) -> Any:
     r4 = r2 * r2
     low, middle = c[0] + c[1] * r + r2 * (c[2] + c[3] * r), c[4] + c[5] * r + r2 * (c[6] + c[7] * r)
     rest = 1.0 + r * (low + r4 * (middle + r4 * (c[8] + c[9] * r + r2 * c[10])))
-    return np.int64(np.float64(rest).view(np.int64) + (np.float64(whole).view(np.int64) << 52)).view(
-        np.float64
-    )
+    return np.int64(np.float64(rest).view(np.int64) + (np.float64(whole).view(np.int64) << 52)).view(np.float64)
 
 
 def _single(x: Any) -> Any:
@@ -45,9 +43,7 @@ def _single(x: Any) -> Any:
     c, r = _SINGLE, x - (whole - np.float32(1.5 * 2.0**23))
     r2 = r * r
     rest = np.float32(1) + c[0] * r + r2 * (c[1] + c[2] * r + r2 * (c[3] + c[4] * r))
-    return np.int32(np.float32(rest).view(np.int32) + (np.float32(whole).view(np.int32) << 23)).view(
-        np.float32
-    )
+    return np.int32(np.float32(rest).view(np.int32) + (np.float32(whole).view(np.int32) << 23)).view(np.float32)
 
 
 @overload(exp2, jit_options={"fastmath": {"contract"}, "forceinline": True})

@@ -82,9 +82,7 @@ class Smo:
             else:
                 rounding = solution.certificate.rounding
                 self._stuck = (
-                    stage.steps == 0
-                    or stage.goal < max(rounding, 1e-15)
-                    or rounding > self._problem.tolerance
+                    stage.steps == 0 or stage.goal < max(rounding, 1e-15) or rounding > self._problem.tolerance
                 )
         return solution
 
@@ -92,14 +90,10 @@ class Smo:
         """The current β, certified."""
         beta, residual = self._beta, self._checked_residual
         if len(moved := np.flatnonzero(beta != self._checked_beta)):
-            residual = residual - self._rows.combine(
-                moved, beta[moved] - self._checked_beta[moved], self._watch
-            )
+            residual = residual - self._rows.combine(moved, beta[moved] - self._checked_beta[moved], self._watch)
             self._checked_beta, self._checked_residual = beta, residual
         certificate = certify(self._problem, beta, residual, sum_rounding(self._rows.magnitudes, beta))
-        return Solution(
-            beta, residual, certificate, "SMO", self._steps + (self._stage.steps if self._stage else 0)
-        )
+        return Solution(beta, residual, certificate, "SMO", self._steps + (self._stage.steps if self._stage else 0))
 
 
 class _Stage:
@@ -133,10 +127,7 @@ class _Stage:
                 return False
             # A long solve is wasted if a dropped row should have been in it, so look at them all now and then.
             total = len(self._whole_beta)
-            if (
-                len(self._beta) < total
-                and self._watch.spent - self._began > 10 * (total**2 + 3e5) + self._began / 2
-            ):
+            if len(self._beta) < total and self._watch.spent - self._began > 10 * (total**2 + 3e5) + self._began / 2:
                 return True
             self._watch.approach(now.pull, self._problem.tolerance)
             if self._rounds % 3 == 1 and len(self._beta) > 96:
@@ -175,17 +166,7 @@ class _Stage:
         after, local = before.copy(), (self._residual[block] - now.intercept).astype(gram.dtype)
         lower, upper = problem.lower[block], problem.upper[block]
         steps, *_ = take_steps(
-            gram,
-            local,
-            after,
-            lower,
-            upper,
-            problem.epsilon,
-            spare,
-            now.by_edge,
-            tolerance,
-            max_steps,
-            _STRETCH,
+            gram, local, after, lower, upper, problem.epsilon, spare, now.by_edge, tolerance, max_steps, _STRETCH
         )
         self.steps += steps
         self._watch.spend(_ROUND_OVERHEAD + steps * (60 + len(block) * local.itemsize / 8) + len(block) ** 2)
@@ -217,9 +198,7 @@ class _Stage:
 
 
 @compiled
-def _choose(
-    residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float, last: Indices
-) -> Indices:
+def _choose(residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float, last: Indices) -> Indices:
     """The next block: the newest free rows of the last, and from each stripe of rows the keenest to rise and to fall."""
     size, taken = _BLOCK, np.zeros(len(beta), np.bool_)
     kept, count = np.empty(size, np.intp), 0

@@ -107,9 +107,7 @@ def finish_numbers(column: Column, values: pd.Series, decimal: str, missing: tup
             column.note(f"{counted(lost, 'number')} fit no date, and became missing.")
         return converted
     array = values.to_numpy()
-    is_whole = (
-        all((part == np.trunc(part)).all() for part in (array[:100], array)) and abs(array).max() < 2**53
-    )
+    is_whole = all((part == np.trunc(part)).all() for part in (array[:100], array)) and abs(array).max() < 2**53
     return values.astype(np.int64) if is_whole else values
 
 

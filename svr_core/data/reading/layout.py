@@ -137,9 +137,7 @@ def _first_table_row(rows: list[Row], profile: _Profile) -> Row:
         widest = max(widest, filled)
     if start:
         return start
-    untitled = (
-        row for row in rows if profile.words_and_values(row[1])[1] or 2 * _filled(row[1]) >= profile.width
-    )
+    untitled = (row for row in rows if profile.words_and_values(row[1])[1] or 2 * _filled(row[1]) >= profile.width)
     return next(untitled, rows[0])
 
 

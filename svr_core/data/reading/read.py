@@ -31,9 +31,7 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
     check_shape(len(cells), len(names))
     missing = tuple(filter(None, map(str.strip, choices.missing)))
     kinds = dict(choices.kinds)
-    columns = _in_parallel(
-        lambda at: _survey(names[at], cells[at], grid, at, kinds.get(names[at]), missing), names
-    )
+    columns = _in_parallel(lambda at: _survey(names[at], cells[at], grid, at, kinds.get(names[at]), missing), names)
 
     numeric, dated = ([column for column in columns if column.kind == kind] for kind in ("number", "date"))
     point_is_usual = grid.choices.separator in (",", " ")

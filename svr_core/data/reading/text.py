@@ -63,12 +63,7 @@ def read_text(content: bytes, choices: Choices) -> Grid:
     header = layout.header
     if separator == " " and header:
         header = _match_blank_separated(header, next((row for row in body if len(row) == body_width), header))
-    if (
-        separator == ","
-        and len(header) > 1
-        and body_width == 2 * len(header)
-        and all(map(str.isdigit, body[0][1::2]))
-    ):
+    if separator == "," and len(header) > 1 and body_width == 2 * len(header) and all(map(str.isdigit, body[0][1::2])):
         raise ValueError(
             "The rows have twice as many cells as the header, as if commas were both the separator and the "
             "decimal mark. Save the file with semicolons or tabs between the cells."
@@ -100,9 +95,7 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
         if encoding != "utf-8":
             return content.decode(encoding).encode(), encoding
         offsets = pa.py_buffer(np.array([0, len(content)], np.int64))
-        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(
-            full=True
-        )  # with no copy
+        pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content)).validate(full=True)  # with no copy
         return content, encoding
     except (UnicodeError, pa.ArrowInvalid, LookupError) as error:
         raise ValueError(
@@ -179,9 +172,7 @@ def _records(lines: Iterator[str], delimiter: str, first: int) -> Iterator[Row]:
             first += len(consumed)
             consumed.clear()
     except csv.Error as error:
-        cause = (
-            "opens a quotation mark that is not closed" if '"' in consumed[0] else "is too long for a cell"
-        )
+        cause = "opens a quotation mark that is not closed" if '"' in consumed[0] else "is too long for a cell"
         raise ValueError(f"Line {first:,} {cause}: {quoted(consumed[0])}.") from error
 
 
@@ -208,12 +199,8 @@ def _split_regular(text: bytes, start: int, delimiter: str, width: int, rows: ra
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(text)[start:]),
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
-            pyarrow.csv.ParseOptions(
-                delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None

@@ -1,0 +1,31 @@
+"""A table together with where it came from."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from svr_core.arrays import Indices
+
+if TYPE_CHECKING:
+    from svr_core.data.generators import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    name: str
+    frame: pd.DataFrame
+    row_numbers: Indices  # the file's own, rising
+    recipe: "Recipe | None" = None
+    sample: str | None = None
+
+    @classmethod
+    def of(cls, name: str, frame: pd.DataFrame, recipe: "Recipe | None" = None, sample: str | None = None) -> "Source":
+        """A source whose rows are simply numbered from 1."""
+        return cls(name, frame, np.arange(1, len(frame) + 1), recipe, sample)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the data is the user's, and so must never go into a link."""
+        return self.recipe is None and self.sample is None
