@@ -1,0 +1,134 @@
+import itertools
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracles import assert_certified, gram, noisy
+
+import svr_core
+from svr_core import RBF, Laplacian, Linear, Polynomial, Sigmoid, Stopped, fit
+from svr_core.solvers import rows as row_sources
+
+ROUTES = [
+    (2500, 1, RBF(2.0), 100, "Newton"),
+    (2500, 2, RBF(0.3), 10, "Newton"),
+    (2500, 1, Laplacian(0.1), 1e4, "Newton"),
+    (1500, 4, Polynomial(3, 0.3, 1.0), 10, "Newton"),
+    (1500, 9, Linear(), 10, "Newton"),
+    (150, 1, RBF(1.0), 1e5, "Newton"),  # SMO starts, and stalls
+    (2700, 6, RBF(0.2), 10, "SMO"),
+    (1200, 30, RBF(0.03), 10, "SMO"),
+    (1200, 3, Laplacian(0.5), 10, "SMO"),
+    (1200, 2, Sigmoid(0.2, -1.0), 1, "SMO"),
+]
+
+
+@pytest.mark.parametrize(("rows", "features", "kernel", "C", "route"), ROUTES, ids=str)
+@pytest.mark.parametrize("tube", [{"epsilon": 0.1}, {"nu": 0.5}], ids=str)
+def test_each_route_is_certified_and_predicts_the_true_sum(rows, features, kernel, C, route, tube):
+    X, y = noisy(rows, features)
+    model = fit(X, y, kernel=kernel, C=C, **tube)
+    assert model.route == route
+    assert_certified(model, X, y)
+    new = 2.5 * noisy(500, features, seed=1)[0]  # mostly outside the data
+    K = gram(kernel, new, X)
+    expected, rounding = (
+        K @ model.beta + model.intercept,
+        1e-13 * (np.abs(K) @ np.abs(model.beta) + np.abs(model.beta).sum()),
+    )
+    assert (np.abs(model.predict(new) - expected) <= rounding).all()
+    assert (np.abs(model.predict(new, max_error=1e-4) - expected) <= 1e-4 + rounding).all()
+
+
+def test_a_sampled_start_on_many_rows_is_certified():
+    X, y = noisy(12_000)
+    model = fit(X, y, C=10, nu=0.05)
+    residuals = y - gram(RBF(), X, X[model.support]) @ model.beta[model.support] - model.intercept
+    assert model.converged
+    assert np.abs(residuals[model.beta == 0]).max() <= model.epsilon + 1e-3
+    assert np.abs(residuals[model.support]).min() >= model.epsilon - 1e-3
+
+
+def test_a_cache_far_smaller_than_the_matrix_gives_a_certified_fit(monkeypatch):
+    monkeypatch.setattr(row_sources, "CACHE_BYTES", 300_000)
+    X, y = noisy(900, 20)
+    assert_certified(fit(X, y, kernel=RBF(0.05), C=5), X, y)
+
+
+def test_a_warm_start_reuses_the_factor_and_saves_steps():
+    X, y = noisy(3000)
+    first = fit(X, y, C=10)
+    warm, cold = fit(X, y, C=11, start=first), fit(X, y, C=11)
+    assert warm.workspace.space is first.workspace.space
+    assert warm.steps < cold.steps
+    np.testing.assert_allclose(warm.predict(X), cold.predict(X), atol=1e-4)
+
+
+def test_threads_give_the_same_results_as_one_at_a_time():
+    shared = fit(*noisy(1200, 30), kernel=RBF(0.03), C=8)
+
+    def run(case):
+        rows, features, kernel, C, _ = case
+        return fit(*noisy(rows, features), kernel=kernel, C=C, start=shared).beta
+
+    alone = [run(case) for case in ROUTES]
+    with ThreadPoolExecutor(5) as pool:
+        together = list(pool.map(run, ROUTES * 2))
+    for one, other in zip(alone * 2, together, strict=True):
+        np.testing.assert_allclose(other, one, atol=1e-9)
+
+
+@pytest.mark.parametrize(("rows", "features"), [(100_000, 1), (5000, 8)])
+def test_progress_rises_to_one_and_stop_ends_the_fit(rows, features):
+    X, y = noisy(rows, features)
+    reports = []
+    fit(X, y, kernel=RBF(1 / features), C=10, progress=reports.append)
+    fractions = [report.fraction for report in reports]
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+    assert any(0 < fraction < 1 for fraction in fractions)
+    calls = itertools.count()
+    with pytest.raises(Stopped):
+        fit(X, y, kernel=RBF(1 / features), C=10, stop=lambda: next(calls) > 5)
+
+
+def test_work_is_bounded_and_an_unfinished_fit_says_so():
+    model = fit(*noisy(3000, 8), kernel=RBF(0.1), C=1e3, effort=1e-3)
+    assert not model.converged
+    assert model.gap > 1e-3
+
+
+CORNER_KERNELS = [
+    Linear(),
+    *(kind(gamma) for kind in (RBF, Laplacian) for gamma in (1e-3, 1, 1e3)),
+    *(Polynomial(*values) for values in itertools.product((1, 9), (1e-3, 1, 1e3), (0, 10))),
+    *(Sigmoid(*values) for values in itertools.product((1e-3, 1e3), (-5, 5))),
+]
+
+
+@pytest.mark.parametrize("kernel", CORNER_KERNELS, ids=repr)
+def test_every_corner_converges_unless_float64_cannot(kernel):
+    X, y = noisy(100)
+    for C, tube in itertools.product(
+        (1e-3, 1e5), ({"epsilon": 0}, {"epsilon": 0.3}, {"epsilon": 5}, {"nu": 0.01}, {"nu": 1})
+    ):
+        model = fit(X, y, kernel=kernel, C=C, **tube)
+        rounding = 2.0**-53 * (np.abs(gram(kernel, X, X)) @ np.abs(model.beta)).max()
+        if model.converged or rounding < 1e-4:
+            assert_certified(model, X, y)
+
+
+def test_compilation_is_cached_where_the_package_cannot_be_written_to(tmp_path):
+    package = shutil.copytree(
+        Path(svr_core.__file__).parent, tmp_path / "svr_core", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    (package / "solvers" / "__pycache__").touch()  # a file in the folder's place stops even root
+    probe = "from svr_core.solvers.certificate import midpoint as f; f(1.0, 2.0); print(len(f.stats.cache_hits))"
+    environment = {**os.environ, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
+    command = [sys.executable, "-c", probe]
+    assert [subprocess.check_output(command, cwd=tmp_path, env=environment).strip() for _ in range(2)] == [b"0", b"1"]
