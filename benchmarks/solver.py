@@ -22,7 +22,11 @@ from svr_core.warm_up import warm_up
 
 EPSILON = 0.1
 GROUPS = {"low": "Low rank", "full": "Full rank", "small": "Small"}
-PEERS = {name: import_module(f"{package}.svm").SVR for name, package in (("scikit-learn", "sklearn"), ("intelex", "sklearnex")) if util.find_spec(package)}
+PEERS = {
+    name: import_module(f"{package}.svm").SVR
+    for name, package in (("scikit-learn", "sklearn"), ("intelex", "sklearnex"))
+    if util.find_spec(package)
+}
 
 
 def ours(case: Case, **changes: Any) -> Model:
@@ -38,18 +42,20 @@ def peer(estimator: Any, case: Case) -> Any:
 
 def gap(case: Case, support: np.ndarray, beta: Floats, intercept: float) -> float:
     """The relative duality gap, from the kernel matrix itself, in the same way for every solver."""
-    sums = np.concatenate([case.kernel(part, case.X[support]) @ beta for part in np.array_split(case.X, len(case.y) // 500 + 1)])
+    sums = np.concatenate(
+        [case.kernel(part, case.X[support]) @ beta for part in np.array_split(case.X, len(case.y) // 500 + 1)]
+    )
     norm = beta @ sums[support]
     primal = norm / 2 + case.C * np.maximum(np.abs(case.y - sums - intercept) - EPSILON, 0).sum()
     return float((primal + norm / 2 - case.y[support] @ beta + EPSILON * np.abs(beta).sum()) / abs(primal))
 
 
 def _peak_while_fitting(case: Case) -> int:
-    process, done, peak = psutil.Process(), threading.Event(), 0
-    worker = threading.Thread(target=lambda: (ours(case), done.set()))
+    process, worker, peak = psutil.Process(), threading.Thread(target=ours, args=(case,)), 0
     worker.start()
-    while not done.wait(0.001):
+    while worker.is_alive():
         peak = max(peak, process.memory_info().rss)
+        worker.join(0.001)
     return peak
 
 
@@ -60,7 +66,16 @@ def peak_megabytes(case: Case) -> str:
 
 
 def compare_fits(group: str, folder: Path | None) -> None:
-    header = ["work", "route", "ours, ms", *(f"{name}, ms" for name in PEERS), "ratio", "gaps: ours, peers", "ν / ε time", "peak MB"]
+    header = [
+        "work",
+        "route",
+        "ours, ms",
+        *(f"{name}, ms" for name in PEERS),
+        "ratio",
+        "gaps: ours, peers",
+        "ν / ε time",
+        "peak MB",
+    ]
     table(GROUPS[group], header)
     ratios, nu_ratios = [], []
     for case in cases(group, folder):
@@ -68,15 +83,29 @@ def compare_fits(group: str, folder: Path | None) -> None:
         nu_seconds, by_nu = best_time(partial(ours, case, nu=np.abs(model.beta).mean() / case.C))
         rivals = [best_time(partial(peer, estimator, case)) for estimator in PEERS.values()]
         gaps = [gap(case, model.support, model.beta[model.support], model.intercept)]
-        gaps += [gap(case, rival.support_, np.ravel(rival.dual_coef_), float(np.ravel(rival.intercept_)[0])) for _, rival in rivals]
+        gaps += [
+            gap(case, rival.support_, np.ravel(rival.dual_coef_), float(np.ravel(rival.intercept_)[0]))
+            for _, rival in rivals
+        ]
         quickest = int(np.argmin([time for time, _ in rivals]))
         accurate = gaps[0] < max(1e-4, 2 * gaps[1 + quickest]) or not case.kernel.has_norm
         ratio, counts = rivals[quickest][0] / seconds, model.converged and by_nu.converged and accurate
         ratios += [ratio] * counts
         nu_ratios.append(nu_seconds / seconds)
         shown = times(ratio) if counts else "not counted"
-        row(case, model.route, ms(seconds), *(ms(time) for time, _ in rivals), shown, ", ".join(f"{abs(g):.0e}" for g in gaps), times(nu_ratios[-1]), peak_megabytes(case))
-    print(f"\nGeometric mean {times(geometric_mean(ratios))}, lowest {times(min(ratios))}. ν-SVR takes {times(geometric_mean(nu_ratios))} the time, at most {times(max(nu_ratios))}.")
+        row(
+            case,
+            model.route,
+            ms(seconds),
+            *(ms(time) for time, _ in rivals),
+            shown,
+            ", ".join(f"{abs(g):.0e}" for g in gaps),
+            times(nu_ratios[-1]),
+            peak_megabytes(case),
+        )
+    print(
+        f"\nGeometric mean {times(geometric_mean(ratios))}, lowest {times(min(ratios))}. ν-SVR takes {times(geometric_mean(nu_ratios))} the time, at most {times(max(nu_ratios))}."
+    )
 
 
 def _sweep(case: Case, name: str, values: Floats, warm: bool) -> None:
@@ -87,10 +116,15 @@ def _sweep(case: Case, name: str, values: Floats, warm: bool) -> None:
 
 
 def compare_warm_starts(folder: Path | None) -> None:
-    table("Warm starts over 30 values, and predicting 10,000 rows", ["work", "C from ⅓ to 3×", "ε from 0.05 to 0.2", "predict, ms", "against scikit-learn"])
+    table(
+        "Warm starts over 30 values, and predicting 10,000 rows",
+        ["work", "C from ⅓ to 3×", "ε from 0.05 to 0.2", "predict, ms", "against scikit-learn"],
+    )
     columns: list[list[float]] = [[], [], []]
     for case in [case for group in ("low", "full") for case in cases(group, folder)][::2]:
-        for gains, (name, values) in zip(columns, (("C", case.C * np.geomspace(1 / 3, 3, 30)), ("epsilon", np.linspace(0.05, 0.2, 30))), strict=False):
+        for gains, (name, values) in zip(
+            columns, (("C", case.C * np.geomspace(1 / 3, 3, 30)), ("epsilon", np.linspace(0.05, 0.2, 30))), strict=False
+        ):
             cold, warm = (best_time(partial(_sweep, case, name, values, warm), 0.5)[0] for warm in (False, True))
             gains.append(cold / warm)
         new = case.X[np.random.default_rng(0).integers(len(case.y), size=10_000)] + 0.01

@@ -60,9 +60,7 @@ def large_member():
 
 
 def ods_repeats():
-    cell = (
-        '<table:table-cell table:number-columns-repeated="1000" office:value-type="float" office:value="1"/>'
-    )
+    cell = '<table:table-cell table:number-columns-repeated="1000" office:value-type="float" office:value="1"/>'
     rows = f'<table:table><table:table-row table:number-rows-repeated="1000000">{cell}</table:table-row>'
     mimetype = "application/vnd.oasis.opendocument.spreadsheet"
     return zipped({"mimetype": mimetype, "content.xml": rows + "</table:table>"})
@@ -110,9 +108,7 @@ def test_the_largest_number_of_rows_is_read():
     assert read_table(b"x\n" + b"1\n" * MAX_ROWS, "table.csv").frame["x"].sum() == MAX_ROWS
 
 
-@pytest.mark.parametrize(
-    ("member", "cause"), [("table.csv", "zip archive"), ("word/document.xml", "document")]
-)
+@pytest.mark.parametrize(("member", "cause"), [("table.csv", "zip archive"), ("word/document.xml", "document")])
 def test_other_zip_files_are_named(member, cause):
     with pytest.raises(ValueError, match=cause):
         read_table(zipped({member: "x"}), "upload")

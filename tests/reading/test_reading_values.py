@@ -44,10 +44,7 @@ def test_number_spellings(cells, expected):
 @pytest.mark.parametrize(
     ("cell", "expected"),
     [
-        *(
-            (cell, "2024-01-31")
-            for cell in ("2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024")
-        ),
+        *((cell, "2024-01-31") for cell in ("2024-01-31", "2024/1/31", "31/01/2024", "1/31/24", "31.01.2024")),
         *((cell, "2024-01-31") for cell in ("Jan 31, 2024", "31-Jan-24", "Wednesday, January 31st, 2024")),
         *((cell, "2024-01-31") for cell in ("31. Januar 2024", "2024年1月31日", "31JAN2024")),
         *((cell, "2024-04-01") for cell in ("2024-04", "Apr 2024", "Apr-24", "04/2024", "2024Q2")),

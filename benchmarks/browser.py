@@ -1,0 +1,113 @@
+"""Input to repaint in Chromium: each page of the app, and a plain Streamlit app beside Explore."""
+
+import argparse
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.common import ms, row, table, times
+from benchmarks.driving import LAPTOP, STREAMLIT, chromium, serving
+
+# From a key press to the frame after the one in which the new picture's marker changed.
+_STOPWATCH = """([selector, attribute]) => {
+  const read = () => { const node = document.querySelector(selector); return attribute ? node?.getAttribute(attribute) : node?.textContent; };
+  const before = read();
+  window.lap = new Promise((done) => addEventListener("keydown", ({ timeStamp }) => {
+    const check = () => {
+      if (!read() || read() === before) return requestAnimationFrame(check);
+      const afterPaint = new MessageChannel();
+      afterPaint.port1.onmessage = () => done((performance.now() - timeStamp) / 1000);
+      afterPaint.port2.postMessage(null);
+    };
+    requestAnimationFrame(check);
+  }, { once: true, capture: true }));
+}"""
+_COUNT_REPAINTS = """() => {
+  const root = document.querySelector("[data-testid=live-plot]");
+  let last = root.dataset.fit;
+  window.repaints = 0;
+  (function look() { repaints += last !== root.dataset.fit; last = root.dataset.fit; requestAnimationFrame(look); })();
+}"""
+OURS, PLAIN = ("[data-testid=live-plot]", "data-fit"), (".gtitle", None)
+OTHER_PAGES = {
+    "Compare, 200 points": ("compare?size=200", "C"),
+    "Compare, 20,000 points": ("compare?size=20000", "C"),
+    "Explore, 3-D surface": ("?data=hill&size=200", "C"),
+    "Explore, 5 features, 1,000 points": ("?data=friedman&size=1000", "C"),
+    "Lesson 1": ("understand?lesson=1", "C"),
+    "Lesson 2": ("understand?lesson=2", "A"),
+    "Lesson 3": ("understand?lesson=3", "w"),
+    "Lesson 4": ("understand?lesson=4", "shift"),
+    "Lesson 5": ("understand?lesson=5", "shake"),
+    "Solver": ("solver", "step"),
+}
+
+
+def opened(browser: Browser, url: str, ready: str) -> Page:
+    page = browser.new_page(viewport={"width": LAPTOP["width"], "height": LAPTOP["height"]})
+    page.set_default_timeout(300_000)
+    page.goto(url)
+    page.wait_for_selector(ready)
+    page.wait_for_timeout(1000)
+    return page
+
+
+def latency(page: Page, slider: str, marker: tuple[str, str | None], presses: int) -> float:
+    page.locator(slider).first.focus()
+    laps = []
+    for _ in range(presses):
+        page.evaluate(_STOPWATCH, marker)
+        page.keyboard.press("ArrowRight")
+        laps.append(page.evaluate("lap"))
+        page.wait_for_timeout(130)
+    return float(median(laps))
+
+
+def drag_rate(page: Page, name: str, seconds: float = 3) -> float:
+    """Repaints a second while the slider is dragged to and fro over the middle of its range."""
+    box = page.locator(f"input[name={name}]").bounding_box()
+    assert box is not None
+    page.evaluate(_COUNT_REPAINTS)
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    page.mouse.down()
+    began, moves = time.monotonic(), 0
+    while time.monotonic() - began < seconds:
+        moves += 1
+        page.mouse.move(box["x"] + 0.3 * box["width"] + abs(moves % 100 - 50), box["y"] + box["height"] / 2)
+    page.mouse.up()
+    return float(page.evaluate("repaints") / (time.monotonic() - began))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--skip-plain", action="store_true", help="time our app alone")
+    skip_plain = parser.parse_args().skip_plain
+    with tempfile.TemporaryDirectory() as folder, serving() as app, chromium() as browser:
+        script = shutil.copy(Path(__file__).with_name("plain_app.py"), folder)  # away from our Streamlit settings
+        quiet = ("--server.address", "localhost", "--browser.gatherUsageStats", "false")
+        table("Explore", ["points", "ours, ms", "plain app, ms", "ratio", "repaints a second: dragging C", "dragging γ"])
+        explore = {}
+        with serving((*STREAMLIT, str(script), *quiet), Path(folder)) as plain:
+            for size in (200, 2000, 20_000, 200_000):
+                with opened(browser, f"{app.url}/?size={size}", "[data-fit]") as page:
+                    explore[size] = latency(page, "input[name=C]", OURS, 21)
+                    rates = [f"{drag_rate(page, name):.0f}" for name in ("C", "gamma")]
+                rival = ["", ""]
+                if size <= 20_000 and not skip_plain:
+                    with opened(browser, f"{plain.url}/?size={size}", ".gtitle") as page:
+                        seconds = latency(page, "[role=slider], input[type=range]", PLAIN, 21 if size < 20_000 else 5)
+                    rival = [ms(seconds), times(seconds / explore[size])]
+                row(f"{size:,}", ms(explore[size]), *rival, *rates)
+        table("Other pages", ["page", "ms", "against Explore at 200 points"])
+        for name, (path, slider) in OTHER_PAGES.items():
+            with opened(browser, f"{app.url}/{path}", "[data-fit]") as page:
+                seconds = latency(page, f"input[name={slider}]", OURS, 9)
+            row(name, ms(seconds), times(seconds / explore[200]))
+
+
+if __name__ == "__main__":
+    main()

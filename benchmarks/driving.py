@@ -1,0 +1,62 @@
+"""Starting the app on loopback, and a real browser to use it. The browser tests share this."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+ROOT = Path(__file__).parent.parent
+STREAMLIT = (sys.executable, "-m", "streamlit", "run")
+APP = (*STREAMLIT, str(ROOT / "app.py"))
+LAPTOP = {"width": 1366, "height": 768}
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    pid: int
+    log: Path
+
+
+def chromium_path() -> str | None:
+    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+    return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=["--enable-unsafe-swiftshader"])
+
+
+@contextmanager
+def serving(command: Sequence[str] = APP, folder: Path = ROOT) -> Iterator[Server]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory() as scratch, (log := Path(scratch) / "server.log").open("w") as output:
+        flags = ["--server.port", str(port), "--server.headless", "true"]
+        process = subprocess.Popen([*command, *flags], cwd=folder, stdout=output, stderr=output)
+        try:
+            while not _is_listening(port):
+                if process.poll() is not None:
+                    raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+                time.sleep(0.1)
+            yield Server(f"http://localhost:{port}", process.pid, log)
+        finally:
+            process.kill()
+            process.wait()
+
+
+def _is_listening(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("localhost", port), 1):
+        return True
+    return False

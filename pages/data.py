@@ -1,0 +1,53 @@
+"""Data: bring it in, choose its columns, and see the result."""
+
+import streamlit as st
+
+from svr_ui.forms.built_in import generator_form, sample_form
+from svr_ui.forms.cells import cell_editor
+from svr_ui.forms.columns import columns_form
+from svr_ui.forms.reading import paste_form, reading_report, upload_form
+from svr_ui.forms.results import experiment_download
+from svr_ui.forms.widgets import show_refusal
+from svr_ui.live.component import live_plot
+from svr_ui.session import current_visitor
+from svr_ui.text import for_markdown
+from svr_ui.views.preview import PreviewView
+
+visitor = current_visitor()
+data = visitor.experiment.data
+choices, result = st.columns([5, 7], gap="large")
+
+with choices:
+    upload_form(visitor)
+    with st.container():
+        reading_report(visitor)
+    source = data.original.source
+    first = "Sample" if source.sample else "Generate" if source.recipe else None
+    way = st.pills("Or", ["Generate", "Sample", "Paste"], default=first, key="way", label_visibility="collapsed")
+    with st.container():
+        if way is not None:
+            {"Generate": generator_form, "Sample": sample_form, "Paste": paste_form}[way](visitor)
+
+with result:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        edited = ", edited on the plot" if data.edits else ""
+        st.markdown(
+            f"**{for_markdown(data.edited.source.name)}** · {len(data.edited.y):,} points{edited}", width="stretch"
+        )
+        if visitor.set_aside is not None:
+            st.button(
+                "Back to your data",
+                on_click=visitor.bring_back,
+                help=for_markdown(visitor.set_aside.dataset.source.name),
+            )
+        experiment_download(visitor)
+        if st.button("Explore", type="primary", icon=":material/arrow_forward:", icon_position="right"):
+            st.switch_page("pages/explore.py")
+    live_plot(PreviewView)
+    show_refusal()
+    columns_form(visitor)
+
+table = st.expander("See and edit the table", expanded=source.is_own, key="table", on_change="rerun")
+if table.open:
+    with table:
+        cell_editor(visitor)

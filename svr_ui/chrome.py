@@ -1,0 +1,35 @@
+"""What surrounds every page: the title, the logo, the margins, and notices about the link."""
+
+from pathlib import Path
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from svr_ui.session import current_visitor
+from svr_ui.text import sentence_for_markdown
+
+_LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
+_ICON = _LOGO.replace("0 0 172 32", "0 -2 36 36")
+_MARGINS = """<style>
+[data-testid="stMainBlockContainer"] { padding: 4.1rem clamp(0.7rem, 2.4vw, 2.2rem) 3rem; max-width: 1900px; }
+[data-testid="stMainBlockContainer"] > [data-testid="stVerticalBlock"] { gap: 0.6rem; }
+[data-testid="stMarkdownContainer"] code, [data-testid="stCaptionContainer"] code {
+  font: inherit; color: inherit; background: none; padding: 0; white-space: normal;
+}
+</style>"""
+
+
+def open_page(page: StreamlitPage) -> None:
+    st.set_page_config(page_title=f"{page.title} · SVR Explorer", page_icon=_ICON, layout="wide")
+    st.logo(_LOGO, size="large")
+    st.html(_MARGINS)
+    visitor = current_visitor()
+    with st.container():  # always there, so that a notice does not remount the live plot beneath it
+        for problem in st.session_state.pop("arrival_problems", ()):
+            st.warning(sentence_for_markdown(problem))
+        if visitor.lacks_own_data and not visitor.experiment.data.is_own:
+            st.info(
+                "This link was made with uploaded or drawn points, which links never hold. "
+                "Its settings are shown on built-in data; load the file or a saved experiment on the Data page."
+            )
+    page.run()

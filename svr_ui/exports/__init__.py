@@ -1,0 +1,1 @@
+"""The ways that results leave the app."""

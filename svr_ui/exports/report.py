@@ -1,0 +1,46 @@
+"""One HTML file with the figure and its numbers, which opens offline."""
+
+from html import escape
+
+from plotly.offline import get_plotlyjs
+
+from svr_core.advice import explain
+from svr_core.experiment import Data
+from svr_core.fitted import Fitted
+from svr_ui.figures.encoding import for_export, to_json
+from svr_ui.figures.points import EXPORTED
+from svr_ui.views.picture import overview
+from svr_ui.views.readouts import UNITS_NOTE, fit_stats, objective
+
+
+def report(data: Data, fitted: Fitted) -> str:
+    dataset, settings = fitted.dataset, fitted.settings
+    picture = overview(data, fitted, limit=EXPORTED)
+    facts = {
+        "Target": dataset.selection.target,
+        "Features": ", ".join(column.name for column in dataset.columns),
+        "Points": f"{len(dataset.y):,}, of which {dataset.held_out.sum():,} held out"
+        + (", edited by hand" if data.edits else ""),
+        "Kernel": f"{settings.kernel.label}: {settings.kernel.formula}",
+        "Settings": settings.describe(dataset.scaling.y_scale)
+        + (", standardised" if settings.standardise else ", not standardised"),
+        **{stat.label: stat.value for stat in [*objective(fitted.svr), *fit_stats(fitted)] if stat.value},
+    }
+    rows = "".join(f"<tr><th>{escape(name)}<td>{escape(value)}" for name, value in facts.items())
+    figure = to_json(for_export(picture.figure)).replace("<", "\\u003c")  # so that no text can close the script
+    title = escape(f"Support vector regression: {dataset.source.name}")
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'unsafe-inline' 'unsafe-eval' data: blob:">
+<title>{title}</title>
+<style>body{{font:15px/1.5 system-ui,sans-serif;max-width:1100px;margin:2em auto;padding:0 1em}}
+th{{text-align:left;padding-right:2em}}</style>
+<h1>{title}</h1>
+<div id="figure" style="height:560px"></div>
+<p>{escape(explain(fitted))} {escape(picture.footnote)}</p>
+<table>{rows}</table>
+<p>{escape(UNITS_NOTE)} Made with SVR Explorer.</p>
+<script>{get_plotlyjs()}</script>
+<script>const figure = {figure};
+Plotly.newPlot("figure", figure.data, figure.layout, {{responsive: true, displaylogo: false, showSendToCloud: false}});
+</script></html>"""

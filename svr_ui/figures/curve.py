@@ -1,0 +1,93 @@
+"""The main picture for one feature: the curve, its tube, the slacks and the points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from svr_core.arrays import Floats, Indices
+from svr_core.data.dataset import Dataset
+from svr_core.fitted import Fitted, Stop
+from svr_ui.figures.points import plain_points, role_traces, slack_traces
+from svr_ui.figures.style import Figure, Range, Trace, axis, band, figure, padded, trace, unlisted
+
+CURVE_POINTS = 500
+
+
+@dataclass(frozen=True)
+class Window:
+    x: Range
+    y: Range
+
+    @classmethod
+    def around(cls, dataset: Dataset) -> "Window":
+        return cls(padded(dataset.X[:, 0], 0.04), padded(dataset.y, 0.1))
+
+    def grid(self, count: int = CURVE_POINTS) -> Floats:
+        return np.linspace(*self.x, count)
+
+    def in_reach(self, y: Floats) -> Floats:
+        """y, with values so far off the plot that drawing them would overflow brought nearer."""
+        height = self.y[1] - self.y[0]
+        return np.clip(y, self.y[0] - 50 * height, self.y[1] + 50 * height)
+
+
+def framed(traces: list[Trace], dataset: Dataset, window: Window, *, titles: bool = True, column: int = 0) -> Figure:
+    feature = dataset.columns[column]
+    names = (feature.name, dataset.selection.target) if titles else ("", "")
+    return figure(traces, axis(names[0], window.x, feature.kind), axis(names[1], window.y))
+
+
+def tube_traces(x: Floats, values: Floats, epsilon: float | None, grab: str | None = None) -> list[Trace]:
+    tube = [] if epsilon is None else [band("tube", x, values - epsilon, values + epsilon, grab=grab)]
+    return [*tube, trace("curve", x, values)]
+
+
+def curve_grid(fitted: Fitted, window: Window, count: int) -> Floats:
+    """Even steps, and the free support vectors too, as the curve may have a spike or a corner at each."""
+    x = fitted.dataset.X[fitted.roles == 1, 0]
+    x = x[(x > window.x[0]) & (x < window.x[1])]
+    return np.union1d(window.grid(count), x[:: len(x) // count + 1])
+
+
+def fit_traces(
+    fitted: Fitted, window: Window, shown: Indices, *, small: bool = False, movable: bool = False, stop: Stop = None
+) -> list[Trace]:
+    dataset, x = fitted.dataset, curve_grid(fitted, window, CURVE_POINTS // 2 if small else CURVE_POINTS)
+    values = window.in_reach(fitted.predict(x[:, None], stop))
+    epsilon = fitted.epsilon if fitted.has_tube else None
+    return [
+        *tube_traces(x, values, epsilon, grab="edge" if movable and fitted.settings.nu is None else None),
+        *slack_traces(fitted, shown, dataset.X[:, 0], dataset.y),
+        *role_traces(
+            fitted, shown, dataset.X[:, 0], dataset.y, grab="move" if movable else None, scale=0.7 if small else 1
+        ),
+    ]
+
+
+def truth_traces(dataset: Dataset, window: Window) -> list[Trace]:
+    x = window.grid(CURVE_POINTS // 2)
+    truth = dataset.truth(x[:, None])
+    return [] if truth is None else [trace("truth", x, window.in_reach(truth))]
+
+
+def beyond_data(dataset: Dataset, window: Window) -> list[Range]:
+    """The stretches of the view, if wide enough to matter, that have no training point on one side."""
+    x, (left, right) = dataset.X[dataset.training, 0], window.x
+    if len(x) < 2:
+        return []
+    stretches = [(left, min(float(x.min()), right)), (max(float(x.max()), left), right)]
+    return [(start, end) for start, end in stretches if end - start > 0.12 * (right - left)]
+
+
+def curve_figure(
+    dataset: Dataset, fitted: Fitted | None, window: Window, shown: Indices, *, movable: bool = False, stop: Stop = None
+) -> Figure:
+    traces = truth_traces(dataset, window)
+    if fitted is None:
+        traces += plain_points(dataset, shown, dataset.X[:, 0], "move" if movable else None)
+    else:
+        traces += fit_traces(fitted, window, shown, movable=movable, stop=stop)
+        low, high = (np.full(2, end) for end in window.y)
+        shades = [band("beyond", np.array(stretch), low, high) for stretch in beyond_data(dataset, window)]
+        traces = [*shades[:1], *map(unlisted, shades[1:]), *traces]
+    return framed(traces, dataset, window)

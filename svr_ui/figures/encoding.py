@@ -1,0 +1,69 @@
+"""Figures as the JSON that Plotly.js takes."""
+
+import base64
+import json
+from typing import Any
+
+import numpy as np
+
+from svr_ui.figures.style import Figure
+
+_DATE_LIMITS = (-6.2e13, 2.5e14)  # the years 5 to 9892, in milliseconds
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain, allow_nan=False, separators=(",", ":"))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    array = np.ascontiguousarray(value, "<f8")  # Plotly's binary form, which also carries NaN
+    return {"dtype": "f8", "bdata": base64.b64encode(array.data).decode(), "shape": ",".join(map(str, array.shape))}
+
+
+def for_screen(figure: Figure) -> Figure:
+    return _with_dates(figure, canvas_too=False)
+
+
+def for_export(figure: Figure, caption: str = "") -> Figure:
+    """A figure that Plotly draws whole, points and legend included, on white."""
+    figure, listed = _with_dates(figure, canvas_too=True), set()
+    data = []
+    for trace in figure["data"]:
+        group = trace.get("legendgroup")
+        data.append({**trace, "showlegend": trace.get("showlegend", True) and group not in listed})
+        listed.add(group)
+    layout = {
+        **figure["layout"],
+        "title": {"text": caption, "font": {"size": 14}},
+        "showlegend": True,
+        "margin": {"l": 70, "r": 20, "t": 50, "b": 60},
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+    }
+    return {"data": data, "layout": layout}
+
+
+def _with_dates(figure: Figure, canvas_too: bool) -> Figure:
+    """Spell dates out: Plotly would shift plain milliseconds by the browser's time zone."""
+    data, layout = figure["data"], dict(figure["layout"])
+    axes = layout
+    if "scene" in layout:
+        axes = layout["scene"] = dict(layout["scene"])
+    for letter in "xy":
+        axis = axes.get(f"{letter}axis", {})
+        if axis.get("type") == "date":
+            axes[f"{letter}axis"] = {**axis, "range": _dates(axis["range"])}
+            data = [
+                trace
+                if trace.get("meta", {}).get("canvas") and not canvas_too
+                else {**trace, letter: _dates(trace[letter])}
+                for trace in data
+            ]
+    return {"data": data, "layout": layout}
+
+
+def _dates(milliseconds: Any) -> list[str | None]:
+    spelt = np.datetime_as_string(np.clip(milliseconds, *_DATE_LIMITS).round().astype("datetime64[ms]"))
+    return [None if text == "NaT" else text for text in spelt.tolist()]

@@ -1,0 +1,114 @@
+"""Predicting new rows, typed or uploaded."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from svr_core.data import read_table
+from svr_core.data.dataset import Dataset
+from svr_core.fitted import Fitted
+from svr_core.prediction import NewRows, match_rows, matching_names, predictions
+from svr_ui.exports.spreadsheet import to_csv
+from svr_ui.figures.features import typical_point
+from svr_ui.forms.reading import ask_questions
+from svr_ui.forms.results import SHOWN_ROWS
+from svr_ui.text import sentence_for_markdown
+from svr_ui.upload import Upload
+from svr_ui.visitor import Visitor
+
+
+def new_rows_form(visitor: Visitor) -> None:
+    """Runs before the live plot is mounted, so that the plot shows the rows."""
+    data = visitor.experiment.data
+    if held_out := int(data.edited.held_out.sum()):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Refit on all rows",
+                on_click=lambda: visitor.load(data.reselected(replace(data.original.selection, held_out=0.0))),
+            )
+            st.caption(
+                f"This fit has not seen the {held_out:,} held-out rows. For real predictions, refit on all rows first."
+            )
+    left, right = st.columns(2)
+    file = right.file_uploader("Or upload rows with the same column names", key="new_rows_file")
+    try:
+        with left:
+            if file is None:
+                typed = _typed_rows(data.original)
+                identity: object = typed.to_json()
+                visitor.new_rows = _once(
+                    data.original, identity, lambda: match_rows(data.original, typed, np.arange(1, len(typed) + 1))
+                )
+            else:
+                visitor.new_rows = _uploaded_rows(data.original, file)
+    except ValueError as error:
+        visitor.new_rows = None
+        st.error(sentence_for_markdown(str(error)))
+
+
+def predictions_table(fitted: Fitted, new: NewRows) -> None:
+    for problem in new.problems:
+        st.warning(sentence_for_markdown(problem))
+    shown = replace(new, frame=new.frame[:SHOWN_ROWS], rows=new.rows[:SHOWN_ROWS], usable=new.usable[:SHOWN_ROWS],
+                    X=new.X[: new.usable[:SHOWN_ROWS].sum()], remarks=new.remarks[:SHOWN_ROWS])  # fmt: skip
+    st.dataframe(predictions(fitted, shown), hide_index=True)
+    label = f"Download {len(new.frame):,} predictions" if len(new.frame) > 1 else "Download the prediction"
+    st.download_button(
+        label, lambda: to_csv(predictions(fitted, new)), "svr-predictions.csv", "text/csv", on_click="ignore"
+    )
+
+
+def _once(dataset: Dataset, identity: object, make: Callable[[], Any]) -> Any:
+    """`make()`, made again only when the data set or the input changes."""
+    kept = st.session_state.get("new_rows")
+    if kept is None or kept[0] is not dataset or kept[1] != identity:
+        kept = st.session_state["new_rows"] = dataset, identity, make()
+    return kept[2]
+
+
+def _typed_rows(dataset: Dataset) -> pd.DataFrame:
+    typical = typical_point(dataset)[None, :]
+    keys = [f"c{place}" for place in range(len(dataset.columns))]
+    start, config = {}, {}
+    for key, column, span in zip(keys, dataset.columns, dataset.spans, strict=True):
+        start[key] = column.decode(typical[:, span])
+        config[key] = (
+            st.column_config.SelectboxColumn(column.name, options=column.levels)
+            if column.levels
+            else st.column_config.Column(column.name)
+        )
+    st.caption("Type values here; add rows at the bottom.")
+    typed = st.data_editor(
+        pd.DataFrame(start),
+        key=f"typed-{id(dataset.source)}-{hash(dataset.columns)}",
+        num_rows="dynamic",
+        hide_index=True,
+        column_config=config,
+    )
+    return typed.set_axis([column.name for column in dataset.columns], axis=1).dropna(how="all").infer_objects()
+
+
+def _uploaded_rows(dataset: Dataset, file: Any) -> NewRows | None:
+    answers: dict[str, Any] = st.session_state.setdefault(f"answers-{file.file_id}", {})
+
+    def read() -> tuple[Any, NewRows | None]:
+        upload = Upload(file.name, file.getvalue()).corrected(**answers)
+        table = read_table(upload.content, upload.name, upload.corrections)
+        wanted = matching_names(dataset, list(table.frame.columns))
+        texts = tuple(
+            (name, "text") for name, column in wanted.items() if column.levels and table.frame[name].dtype != "str"
+        )
+        if texts:  # a category such as "007" must not be read as a number
+            table = read_table(upload.content, upload.name, replace(upload.corrections, kinds=texts))
+        undecided = any(name in wanted for question in table.questions for name in question.columns)
+        return table, None if undecided else match_rows(dataset, table.frame, table.row_numbers)
+
+    table, rows = _once(dataset, (file.file_id, tuple(answers.items())), read)
+    if rows is None:
+        ask_questions(table, answers.update, "new-rows-answer")
+    st.caption(" ".join(map(sentence_for_markdown, table.notes)))
+    return rows

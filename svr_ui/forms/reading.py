@@ -1,0 +1,147 @@
+"""Bringing a file in: upload or paste it, see how it was read, and correct that."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from svr_core.data import ENCODINGS, MAX_BYTES, MAX_EXPANDED_BYTES, MAX_ROWS, SEPARATORS, Table
+from svr_core.data.columns import kind_of
+from svr_core.data.dataset import MAX_FEATURES
+from svr_ui.forms.widgets import bound, menu
+from svr_ui.text import for_markdown, sentence_for_markdown
+from svr_ui.upload import Upload, adopt
+from svr_ui.visitor import Visitor
+
+LIMITS = (
+    f"Up to {MAX_BYTES >> 20} MB ({MAX_EXPANDED_BYTES >> 20:,} MB unpacked), {MAX_ROWS:,} rows and "
+    f"{MAX_FEATURES:,} features after encoding. Other visitors never see your data."
+)
+_KINDS = {"number": "Numbers", "date": "Dates", "text": "Text"}
+Correct = Callable[..., None]
+
+
+def upload_form(visitor: Visitor) -> None:
+    def receive() -> None:
+        if (file := st.session_state["file"]) is not None:
+            adopt(visitor, Upload(file.name, file.getvalue()))
+
+    # No `type`: the reader judges by content, and names any format that it does not read.
+    st.file_uploader("CSV, text, Excel, ODS, Parquet or a saved experiment", key="file", on_change=receive)
+    st.caption(LIMITS)
+
+
+def paste_form(visitor: Visitor) -> None:
+    def receive() -> None:
+        adopt(visitor, Upload("pasted.txt", st.session_state["pasted"].encode()))
+
+    with st.form("paste", border=False):
+        st.text_area("Cells copied from a spreadsheet", key="pasted", height=130, persist_state="session")
+        st.form_submit_button("Use this table", on_click=receive)
+
+
+def reading_report(visitor: Visitor) -> None:
+    upload = visitor.upload
+    if upload is None or not (upload.is_pending or upload.source is visitor.experiment.data.original.source):
+        return
+
+    def correct(**changes: Any) -> None:
+        adopt(visitor, upload.corrected(**changes))
+
+    if upload.failure:
+        st.error(f"{for_markdown(upload.name)}: {sentence_for_markdown(upload.failure)} The data in use is unchanged.")
+    if upload.table is not None:
+        ask_questions(upload.table, correct, "answer")
+        st.caption(" ".join([_summary(upload.table), *map(sentence_for_markdown, upload.table.notes)]))
+        if upload.is_pending:
+            st.dataframe(upload.table.frame.head(20).set_axis(upload.table.row_numbers[:20]), height=180)
+    with st.expander("Correct the reading"):
+        _corrections(upload, correct)
+
+
+def ask_questions(table: Table, correct: Correct, key: str) -> None:
+    for question in table.questions:
+        st.warning(sentence_for_markdown(question.text))
+        with st.container(horizontal=True):
+            for label, value in question.answers:
+                st.button(
+                    for_markdown(label),
+                    key=f"{key}-{question.field}-{value}",
+                    on_click=partial(correct, **{question.field: value}),
+                )
+
+
+def _summary(table: Table) -> str:
+    used = table.choices
+    separators = {value: label for label, value in SEPARATORS.items()}
+    parts = [
+        used.sheet and f"sheet {for_markdown(used.sheet)}",
+        used.encoding,
+        used.separator and f"separator: {separators.get(used.separator, 'other').lower()}",
+        {".": "decimal point", ",": "decimal comma"}.get(used.decimal or ""),
+        None if used.day_first is None else "day first" if used.day_first else "month first",
+        "no header row" if used.header is False else None,
+    ]
+    details = ", ".join(part for part in parts if part)
+    return f"Read {len(table.frame):,} rows × {table.frame.shape[1]:,} columns" + (f" ({details})." if details else ".")
+
+
+def _corrections(upload: Upload, correct: Correct) -> None:
+    table, asked = upload.table, upload.corrections
+    used = asked if table is None else table.choices
+    menus: list[tuple[str, str, dict[Any, str]]] = [
+        ("header", "First row", {True: "Column names", False: "Data"}),
+        ("decimal", "Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
+        ("day_first", "Dates", {True: "Day first", False: "Month first"}),
+    ]
+    if table is not None and table.sheets:
+        menus.insert(0, ("sheet", "Sheet", {name: name for name in table.sheets}))
+    else:
+        menus += [
+            ("separator", "Separator", {value: label for label, value in SEPARATORS.items()}),
+            ("encoding", "Encoding", {value: label for label, value in ENCODINGS.items()}),
+        ]
+
+    def correct_one(name: str, value: object) -> None:
+        correct(**{name: value})
+
+    left, right = st.columns(2)
+    for place, (name, label, options) in enumerate(menus):
+        with right if place % 2 else left:
+            menu(
+                label,
+                options,
+                getattr(used, name),
+                partial(correct_one, name),
+                key=f"read-{name}",
+                placeholder="Automatic",
+            )
+    with left:
+        bound(
+            st.number_input,
+            "Lines to skip",
+            used.skip_lines or 0,
+            lambda lines: correct(skip_lines=lines),
+            key="read-skip",
+            min_value=0,
+        )
+    with right:
+        bound(
+            st.text_input, "Missing-value codes", "; ".join(asked.missing),
+            lambda codes: correct(missing=tuple(filter(None, map(str.strip, codes.split(";"))))),
+            key="read-missing", placeholder="-200; n/a",
+        )  # fmt: skip
+    if table is not None:
+        left, right = st.columns(2)
+        name = left.selectbox("Column", list(table.frame.columns), key="read-column")
+        with right:
+            kind = kind_of(table.frame[name]).replace("category", "text")
+            menu(
+                "holds",
+                _KINDS,
+                kind,
+                lambda new: correct(kinds=tuple({**dict(asked.kinds), name: new}.items())),
+                key="read-kind",
+            )
+    st.button("Back to automatic", on_click=partial(correct, **vars(type(asked)())))

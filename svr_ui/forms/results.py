@@ -1,0 +1,78 @@
+"""The table of points, the script and the downloads."""
+
+import streamlit as st
+
+from svr_core import storage
+from svr_core.fitted import Fitted
+from svr_ui.exports.report import report
+from svr_ui.exports.script import LIBRARIES, POINTS_FILE, script
+from svr_ui.exports.spreadsheet import to_csv
+from svr_ui.visitor import Visitor
+
+SHOWN_ROWS = 5000
+
+
+def points_download(fitted: Fitted) -> None:
+    st.download_button(
+        "Points (CSV)",
+        lambda: to_csv(fitted.table()),
+        POINTS_FILE,
+        "text/csv",
+        on_click="ignore",
+        icon=":material/download:",
+    )
+
+
+def points_table(fitted: Fitted) -> None:
+    table = fitted.table()
+    st.dataframe(table.head(SHOWN_ROWS), hide_index=True, height=320)
+    if len(table) > SHOWN_ROWS:
+        st.caption(f"The first {SHOWN_ROWS:,} of {len(table):,} points. The download has them all.")
+    points_download(fitted)
+
+
+def code(fitted: Fitted) -> None:
+    library = st.segmented_control(
+        "Library", LIBRARIES, default=LIBRARIES[0], required=True, label_visibility="collapsed"
+    )
+    text = script(fitted, library)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button("Script", text, "svr_fit.py", "text/x-python", on_click="ignore", icon=":material/download:")
+        points_download(fitted)
+        st.caption("Keep the two files in one folder.")
+    st.code(text, "python")
+
+
+def experiment_download(visitor: Visitor) -> None:
+    def content() -> bytes:
+        experiment = visitor.experiment
+        saved = storage.save(experiment)
+        visitor.saved = experiment.data
+        return saved
+
+    st.download_button(
+        "Save experiment", content, f"experiment{storage.SUFFIX}", "application/zip", on_click="ignore", icon=":material/save:",
+        help="Data, edits, settings and comparison in one file. Open it on the Data page.",
+    )  # fmt: skip
+
+
+def downloads(visitor: Visitor, fitted: Fitted | None) -> None:
+    data = visitor.experiment.data
+    with st.container(horizontal=True):
+        experiment_download(visitor)
+        if fitted is not None:
+            points_download(fitted)
+            st.download_button(
+                "Report (HTML)",
+                lambda: report(data, fitted),
+                "svr-report.html",
+                "text/html",
+                on_click="ignore",
+                icon=":material/download:",
+            )
+    if data.is_own:
+        st.caption(
+            "The address bar holds the settings, but never uploaded or edited data. To pass that on, save the experiment."
+        )
+    else:
+        st.caption("To share this view, copy the address bar. Uploaded or edited data never goes into a link.")

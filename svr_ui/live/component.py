@@ -1,0 +1,27 @@
+"""Putting a view on a Streamlit page."""
+
+import streamlit as st
+
+from svr_core.fitted import Fitted
+from svr_ui.live.frame import View
+from svr_ui.live.server import STATIC
+from svr_ui.session import current_visitor
+
+_LOADER = (STATIC / "loader.js").read_text(encoding="utf-8")
+
+
+def live_plot(view: type[View], *, follow: bool = False) -> Fitted | None:
+    """With `follow`, the page reruns once the fit has settled, for parts of it that show the fit too.
+
+    Returns the fit that such parts must show, if it is ready.
+    """
+    visitor = current_visitor()
+    if (destination := visitor.destination) is not None:
+        visitor.destination = None
+        st.switch_page(f"pages/{destination}.py")
+    visitor.views[view.key] = view
+    mount = st.components.v2.component("live_plot", js=_LOADER, isolate_styles=False)
+    version, fitted = (visitor.version, visitor.fitted)  # in this order, a change in between causes another rerun
+    data = {"token": visitor.token, "view": view.key, "version": version, "follow": follow}
+    mount(key=f"live-{view.key}", data=data, on_rerun_change=lambda: None)
+    return fitted

@@ -1,0 +1,106 @@
+"""One open live plot: apply each input in order, then draw the newest state."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from svr_core import Stopped
+from svr_core.warm_up import is_compiling
+from svr_ui.figures.encoding import to_json
+from svr_ui.link import to_query
+from svr_ui.live.frame import Job, View
+
+PATIENCE = 0.35  # seconds of silence before the picture is marked as out of date
+_log = logging.getLogger(__name__)
+
+
+class Conversation:
+    def __init__(self, view: View, send: Callable[[str], None]) -> None:
+        self.view, self._send = view, send
+        self._inbox: list[dict[str, Any] | None] = []
+        self._arrival = threading.Condition()
+        self._job = Job()
+        self._quiet_since: float | None = None
+        self._state: dict[str, Any] = {}
+        self._seq = 0
+
+    def receive(self, message: dict[str, Any] | None) -> None:
+        """Take input from any thread; None ends the conversation. Work on older input gives way."""
+        with self._arrival:
+            self._inbox.append(message)
+            self._job.interrupted.set()
+            self._arrival.notify()
+
+    def status(self) -> str | None:
+        """A progress message, if the browser has been waiting for a while."""
+        since = self._quiet_since
+        if since is None or time.monotonic() - since < PATIENCE:
+            return None
+        working = dict(vars(self._job.latest))
+        if is_compiling():
+            working["stage"] = "Compiling the solver (first start only, about half a minute)"
+        return to_json({**self._state, "working": working})
+
+    def run(self) -> None:
+        while True:
+            with self._arrival:
+                self._arrival.wait_for(lambda: self._inbox)
+                messages, self._inbox, self._job = self._inbox, [], Job()
+            if None in messages:
+                return
+            try:
+                self._answer([message for message in messages if message is not None])
+            except Stopped:
+                continue
+            except (ValueError, MemoryError) as error:
+                self._reply(failure=str(error) or "There is not enough memory for this fit.")
+            except Exception:
+                _log.exception("The live plot failed")
+                self._reply(failure="Something went wrong while drawing this. Your data and settings are kept.")
+            self._quiet_since = None
+
+    def _answer(self, messages: list[dict[str, Any]]) -> None:
+        refusal, halted = "", False
+        for message in messages:
+            self._seq = int(message["seq"])
+            for name, value in message["actions"]:
+                halted = name == "stop" and not self.view.on_stop()
+                try:
+                    self._apply(name, value)
+                except ValueError as error:
+                    refusal = str(error)
+        self._state = self._describe(refusal)
+        if halted:
+            return self._reply(halted=True)
+        self._quiet_since = time.monotonic()
+        for frame in self.view.frames(self._job):
+            self._state = self._describe(refusal)
+            self._reply(frame=frame.describe(), fit=secrets.token_hex(4) if frame.is_new else None)
+            self._job.progress(frame.working or self._job.latest)
+            self._quiet_since = time.monotonic()
+        return None
+
+    def _apply(self, name: str, value: object) -> None:
+        for control in self.view.controls():  # a control that has just gone is ignored
+            if control.name == name:
+                control.apply(value)
+                return
+
+    def _describe(self, refusal: str) -> dict[str, Any]:
+        visitor = self.view.visitor
+        return {
+            "seq": self._seq,
+            "controls": [control.describe() for control in self.view.controls() if control.place != "hidden"],
+            "refusal": refusal,
+            "link": to_query(visitor.experiment, visitor.options, self.view.key),
+            "unsaved": visitor.has_unsaved_work,
+            "version": visitor.version,
+            "leaving": visitor.destination is not None,
+        }
+
+    def _reply(self, **content: object) -> None:
+        self._quiet_since = None
+        self._send(to_json({**self._state, "seq": self._seq, **content}))

@@ -1,0 +1,124 @@
+"""What a view gives the live plot to paint, and what it gets to work with."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from svr_core import Progress, Stopped
+from svr_core.parameters import Parameter
+from svr_ui.figures.encoding import for_screen
+from svr_ui.figures.style import Figure
+from svr_ui.live import controls
+from svr_ui.live.controls import Control
+from svr_ui.visitor import Visitor
+
+
+@dataclass(frozen=True)
+class Plot:
+    key: str
+    figure: Figure
+    size: Literal["main", "short", "major", "half", "minor", "quarter", "small", "detail"] = "main"
+    title: str = ""
+    caption: str = ""
+    tool: str = ""  # what the pointer does: "zoom", "draw", "spray", "erase", "grab" or "pick"
+    selected: bool = False
+
+    def describe(self) -> dict[str, Any]:
+        return {**vars(self), "figure": for_screen(self.figure)}
+
+
+@dataclass(frozen=True)
+class Stat:
+    label: str
+    value: str
+    help: str = ""
+    concept: str = ""  # the layer whose colour it takes
+
+
+@dataclass(frozen=True)
+class Frame:
+    """One picture with its numbers. They travel together, so they always describe the same fit."""
+
+    plots: Sequence[Plot]
+    stats: Sequence[Stat] = ()
+    formula: Sequence[Stat] = ()  # terms in a row, each with its number beneath; an operator has no number
+    note: str = ""
+    footnote: str = ""
+    aside: str = ""  # small print under the numbers
+    table: Sequence[Sequence[str]] = ()  # the first row is the header
+    is_new: bool = True  # false for a picture with no fit yet, or one that only gains numbers
+    working: Progress | None = None  # more frames are coming
+    download: dict[str, Any] | None = None
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            **vars(self),
+            "plots": [plot.describe() for plot in self.plots],
+            "stats": [vars(stat) for stat in self.stats],
+            "formula": [vars(term) for term in self.formula],
+            "working": self.working and vars(self.working),
+        }
+
+
+@dataclass
+class Job:
+    """The work on one set of inputs. It is interrupted when newer ones arrive or the visitor leaves."""
+
+    interrupted: threading.Event = field(default_factory=threading.Event)
+    latest: Progress = field(default_factory=lambda: Progress("Fitting", 0.0))
+
+    def progress(self, progress: Progress) -> None:
+        self.latest = progress
+
+    def stop(self) -> bool:
+        return self.interrupted.is_set()
+
+    def pause(self, seconds: float) -> None:
+        """Wait before costly extras, in case the user is still dragging."""
+        if self.interrupted.wait(seconds):
+            raise Stopped
+
+
+class View:
+    """One lives for as long as its page is open. Its options outlive it, and go into the page's link."""
+
+    key: ClassVar[str]
+
+    def __init__(self, visitor: Visitor) -> None:
+        self.visitor = visitor
+
+    def controls(self) -> list[Control]:
+        """Must be quick: it runs for every input."""
+        return []
+
+    def frames(self, job: Job) -> Iterator[Frame]:
+        raise NotImplementedError
+
+    def on_stop(self) -> bool:
+        """The user pressed Stop. Return true to draw on, having dropped the long work."""
+        return False
+
+    def option(self, name: str, allowed: Mapping[str, str]) -> str:
+        """The chosen one of `allowed`, or else its first."""
+        chosen = self.visitor.options.get(f"{self.key}.{name}", "")
+        return chosen if chosen in allowed else next(iter(allowed))
+
+    def number(self, parameter: Parameter) -> float:
+        try:
+            return parameter.parsed(self.visitor.options[f"{self.key}.{parameter.name}"])
+        except (KeyError, ValueError):
+            return parameter.default
+
+    def setter(self, name: str) -> Callable[[object], None]:
+        return lambda value: self.visitor.options.__setitem__(f"{self.key}.{name}", str(value))
+
+    def forget(self, *names: str) -> None:
+        for name in names:
+            self.visitor.options.pop(f"{self.key}.{name}", None)
+
+    def option_choice(self, name: str, label: str, allowed: Mapping[str, str], **look: Any) -> Control:
+        return controls.choice(name, label, allowed, self.option(name, allowed), self.setter(name), **look)
+
+    def option_slider(self, parameter: Parameter, **look: Any) -> Control:
+        return controls.slider(parameter, self.number(parameter), self.setter(parameter.name), **look)

@@ -1,0 +1,71 @@
+// The line to the server. One request is in flight at a time; inputs queue behind it in order.
+const UNKNOWN_VISITOR = 4001;
+
+/** Plotly's binary arrays become typed arrays; a matrix becomes a list of its rows. */
+function revive(_, value) {
+  if (value?.bdata === undefined) return value;
+  const text = atob(value.bdata);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const numbers = new Float64Array(bytes.buffer);
+  const [rows, width] = value.shape.split(",").map(Number);
+  if (width === undefined) return numbers;
+  return Array.from({ length: rows }, (_, row) => numbers.subarray(row * width, (row + 1) * width));
+}
+
+export class Line {
+  seq = 0;
+  queue = [];
+  waiting = false;
+  closed = false;
+
+  constructor(hello, onMessage, onBreak) {
+    Object.assign(this, { hello, onMessage, onBreak });
+    this.connect();
+  }
+
+  connect() {
+    const socket = new WebSocket(new URL("socket", import.meta.url).href.replace(/^http/, "ws"));
+    this.socket = socket;
+    socket.onopen = () => {
+      socket.send(JSON.stringify(this.hello));
+      delete this.hello.previous;
+      this.waiting = false;
+      this.send("refresh");
+    };
+    socket.onmessage = ({ data }) => {
+      const message = JSON.parse(data, revive);
+      if (message.seq === this.seq) this.waiting = false;
+      this.flush(); // before painting, so that the server works on the next frame meanwhile
+      this.onMessage(message);
+    };
+    socket.onclose = ({ code }) => {
+      if (this.closed) return;
+      this.onBreak();
+      setTimeout(() => this.closed || this.connect(), code === UNKNOWN_VISITOR ? 3000 : 1000);
+    };
+  }
+
+  /** A `continuous` input replaces one of the same kind that is still waiting. */
+  send(name, value = null, continuous = false) {
+    const last = this.queue.at(-1);
+    if (continuous && last?.[0] === name && last[1]?.stroke === value?.stroke) this.queue.pop();
+    this.queue.push([name, value]);
+    this.flush();
+  }
+
+  flush() {
+    if (this.waiting || !this.queue.length || this.socket.readyState !== WebSocket.OPEN) return;
+    this.waiting = true;
+    this.socket.send(JSON.stringify({ seq: ++this.seq, actions: this.queue.splice(0) }));
+  }
+
+  get idle() {
+    return !this.waiting && !this.queue.length;
+  }
+
+  close() {
+    this.closed = true;
+    this.socket.close();
+  }
+}

@@ -1,0 +1,81 @@
+// Paints Plotly scatter traces on a 2-D canvas, from the same attributes that Plotly would use.
+const DASHES = { dot: [2, 2.5], dash: [7, 5], longdash: [12, 5], dashdot: [8, 4, 2, 4] };
+
+function outline(pen, x, y, corners) {
+  pen.moveTo(x + corners[0], y + corners[1]);
+  for (let i = 2; i < corners.length; i += 2) pen.lineTo(x + corners[i], y + corners[i + 1]);
+  pen.closePath();
+}
+
+const SYMBOLS = {
+  circle(pen, x, y, r) {
+    pen.arc(x, y, r, 0, 2 * Math.PI);
+  },
+  square: (pen, x, y, r) => pen.rect(x - r, y - r, 2 * r, 2 * r),
+  diamond: (pen, x, y, r) => outline(pen, x, y, [0, -1.3 * r, 1.3 * r, 0, 0, 1.3 * r, -1.3 * r, 0]),
+  "triangle-up": (pen, x, y, r) => outline(pen, x, y, [0, -1.2 * r, 1.15 * r, 0.7 * r, -1.15 * r, 0.7 * r]),
+  "triangle-down": (pen, x, y, r) => outline(pen, x, y, [0, 1.2 * r, 1.15 * r, -0.7 * r, -1.15 * r, -0.7 * r]),
+  "x-thin"(pen, x, y, r) {
+    outline(pen, x, y, [-r, -r, r, r]);
+    outline(pen, x, y, [-r, r, r, -r]);
+  },
+  "line-ns": (pen, x, y, r) => outline(pen, x, y, [0, -r, 0, r]),
+};
+SYMBOLS.x = SYMBOLS["x-thin"];
+
+function paintMarkers(pen, { marker }, xs, ys) {
+  const shape = SYMBOLS[marker.symbol.replace("-open", "")];
+  const open = marker.symbol.endsWith("-open") || marker.symbol === "x";
+  pen.fillStyle = pen.strokeStyle = marker.color;
+  pen.lineWidth = xs.length > 300 ? 1 : 1.5;
+  for (let i = 0; i < xs.length; i++) {
+    pen.beginPath();
+    shape(pen, xs[i], ys[i], (marker.size[i] ?? marker.size) / 2);
+    if (open) pen.stroke();
+    else pen.fill();
+  }
+}
+
+function paintLines(pen, { line, fillcolor }, xs, ys) {
+  pen.strokeStyle = line.color;
+  pen.lineWidth = line.width;
+  pen.lineJoin = "round";
+  pen.setLineDash(DASHES[line.dash] ?? []);
+  pen.beginPath();
+  for (let i = 0; i <= xs.length; i++) {
+    if (Number.isFinite(xs[i] + ys[i])) {
+      pen.lineTo(xs[i], ys[i]);
+      continue;
+    }
+    pen.fillStyle = fillcolor;
+    if (fillcolor) pen.fill();
+    if (line.width) pen.stroke();
+    pen.beginPath();
+  }
+}
+
+/** `xs` and `ys` are the trace's coordinates in pixels. */
+export function paint(pen, trace, xs, ys) {
+  pen.save();
+  pen.globalAlpha = trace.opacity ?? 1;
+  (trace.mode === "markers" ? paintMarkers : paintLines)(pen, trace, xs, ys);
+  pen.restore();
+}
+
+/** Size and clear a canvas; its pen then works in CSS pixels. */
+export function freshPen(canvas, width, height) {
+  const [across, down] = [Math.round(width * devicePixelRatio), Math.round(height * devicePixelRatio)];
+  if (canvas.width !== across || canvas.height !== down) Object.assign(canvas, { width: across, height: down });
+  const pen = canvas.getContext("2d");
+  pen.reset();
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  return pen;
+}
+
+export function paintSwatch(canvas, trace) {
+  const pen = freshPen(canvas, 20, 14);
+  const style = { ...(trace.meta?.swatch ?? trace), opacity: 1 };
+  if (style.mode === "markers") paint(pen, { ...style, marker: { ...style.marker, size: 8 } }, [10], [7]);
+  else if (style.fillcolor) paint(pen, style, [1, 19, 19, 1, 1], [2, 2, 12, 12, 2]);
+  else paint(pen, { ...style, line: { ...style.line, width: Math.max(style.line.width, 2) } }, [1, 19], [7, 7]);
+}

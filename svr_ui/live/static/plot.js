@@ -1,0 +1,105 @@
+// One long-lived Plotly graph, with a canvas over it for the traces that have many shapes.
+import { box, element, setText } from "./dom.js";
+import { freshPen, paint } from "./marks.js";
+import { watchPointer } from "./pointer.js";
+
+const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false, showAxisDragHandles: false };
+const CLEAR = "rgba(0,0,0,0)";
+
+export class Plot {
+  held = null; // the point being dragged, which is drawn under the pointer at once
+  placed = [];
+
+  constructor(key, { Plotly, line, hidden }) {
+    Object.assign(this, { key, Plotly, line, hidden });
+    this.title = element("span", { className: "title" });
+    this.caption = element("span", { className: "caption" });
+    this.buttons = box("buttons");
+    this.graph = box("graph");
+    this.canvas = element("canvas");
+    this.tip = element("div", { className: "tip", hidden: true });
+    this.area = box("area", this.graph, this.canvas, this.tip);
+    this.node = element("figure", {}, element("figcaption", {}, this.title, this.caption, this.buttons), this.area);
+    this.node.dataset.plot = key;
+    this.node.plot = this;
+    this.resizes = new ResizeObserver(() => {
+      if (this.area.clientWidth !== this.size?.width || this.area.clientHeight !== this.size?.height) this.draw();
+    });
+    this.resizes.observe(this.area);
+    watchPointer(this);
+  }
+
+  update(spec) {
+    this.spec = spec;
+    this.node.className = `${spec.size} tool-${spec.tool}${spec.selected ? " selected" : ""}`;
+    setText(this.title, spec.title);
+    setText(this.caption, spec.caption);
+    this.caption.title = spec.caption;
+  }
+
+  get traces() {
+    return this.spec.figure.data.filter((trace) => !this.hidden.has(trace.legendgroup));
+  }
+
+  get axes() {
+    const { xaxis, yaxis, scene } = this.graph._fullLayout ?? {};
+    return xaxis && !scene ? [xaxis, yaxis] : null;
+  }
+
+  draw() {
+    if (!this.spec || !this.area.clientWidth) return;
+    const { color, fontFamily } = getComputedStyle(this.area);
+    this.size = { width: this.area.clientWidth, height: this.area.clientHeight };
+    const { layout } = this.spec.figure;
+    const dressed = {
+      ...structuredClone(layout),
+      ...this.size,
+      font: { color, family: fontFamily, size: this.spec.size === "small" ? 11 : 13 },
+      paper_bgcolor: CLEAR,
+      plot_bgcolor: CLEAR,
+      showlegend: false,
+      dragmode: layout.scene ? "turntable" : this.spec.tool === "zoom" && "zoom",
+      uirevision: layout.scene ? "scene" : undefined,
+    };
+    this.marked = false;
+    const isFirst = !this.graph.on;
+    this.Plotly.react(this.graph, this.traces.filter((trace) => !trace.meta?.canvas), dressed, CONFIG);
+    if (isFirst) {
+      this.graph.on("plotly_relayout", () => this.zoomed());
+      this.graph.on("plotly_afterplot", () => this.drawMarks());
+    }
+    if (!this.marked) this.drawMarks(); // Plotly had nothing to redraw
+  }
+
+  zoomed() {
+    if (!this.axes) return;
+    const ends = this.axes.flatMap((axis) => axis.range.map((end) => axis.r2l(end)));
+    this.line.send("zoom", ends, true);
+  }
+
+  drawMarks() {
+    const pen = freshPen(this.canvas, this.size.width, this.size.height);
+    this.marked = true;
+    this.placed = [];
+    if (!this.axes) return;
+    const [across, up] = this.axes;
+    pen.rect(across._offset, up._offset, across._length, up._length);
+    pen.clip();
+    for (const trace of this.traces.filter(({ meta }) => meta?.canvas || meta?.grab)) {
+      const [xs, ys] = [pixels(across, trace.x), pixels(up, trace.y)];
+      const held = this.held && trace.meta.grab === this.held.grab ? (trace.customdata ?? []).findIndex(([row]) => row === this.held.row) : -1;
+      if (held >= 0) [xs[held], ys[held]] = this.held.at;
+      if (trace.meta.canvas) paint(pen, trace, xs, ys);
+      this.placed.push({ trace, xs, ys });
+    }
+  }
+
+  remove() {
+    this.resizes.disconnect();
+    this.Plotly.purge(this.graph);
+  }
+}
+
+function pixels(axis, values) {
+  return Float64Array.from(values, (value) => axis._offset + (axis.c2p(typeof value === "number" ? value : axis.d2c(value)) ?? NaN));
+}

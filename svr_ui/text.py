@@ -1,0 +1,46 @@
+"""Numbers for people to read, and users' text made inert wherever it is shown."""
+
+import html
+import math
+import re
+
+
+def number(value: float, digits: int = 3) -> str:
+    if not math.isfinite(value):
+        return "–"
+    plain = f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e9 else f"{value + 0.0:.{digits}g}"
+    return plain.replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if math.isfinite(share) else "–"
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1e3:.{1 if seconds < 0.01 else 0}f} ms"
+
+
+def for_plotly(text: str) -> str:
+    return html.escape(text if len(text) <= 60 else text[:59] + "…", quote=False)
+
+
+def for_markdown(text: str) -> str:
+    """A code span: the one place where Streamlit's Markdown expands no link, image, icon or emoji."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
+
+
+def sentence_for_markdown(text: str) -> str:
+    """A message that may quote users' text between “ and ”. All from the first quote to the last is inert."""
+    first, last = text.find("“"), text.rfind("”")
+    if not 0 <= first < last:
+        return (
+            text
+            if re.fullmatch(r"[\w\s,.;:()%'’=−–-]*", text) and not re.search(r":\S|www\.|_", text)
+            else for_markdown(text)
+        )
+    return (
+        sentence_for_markdown(text[:first])
+        + for_markdown(text[first : last + 1])
+        + sentence_for_markdown(text[last + 1 :])
+    )

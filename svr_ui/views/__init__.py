@@ -1,0 +1,1 @@
+"""What each page shows in the live plot, and what its controls do."""

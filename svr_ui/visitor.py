@@ -1,0 +1,132 @@
+"""One visitor's state. Their Streamlit session owns it; the live plot finds it by its secret token."""
+
+import secrets
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
+from weakref import WeakValueDictionary
+
+from svr_core import Kernel, Progress
+from svr_core.data.edits import Edits
+from svr_core.experiment import Data, Experiment
+from svr_core.fitted import Fitted, Stop, fit_dataset
+from svr_core.prediction import NewRows
+from svr_core.settings import Settings
+
+if TYPE_CHECKING:
+    from svr_ui.live.frame import View
+    from svr_ui.upload import Upload
+
+UNDO_DEPTH = 100
+
+
+class Visitor:
+    _all: ClassVar["WeakValueDictionary[str, Visitor]"] = WeakValueDictionary()
+
+    def __init__(self, experiment: Experiment, options: dict[str, str] | None = None) -> None:
+        self.token = secrets.token_urlsafe(24)
+        self._experiment = experiment
+        self._changes = 0
+        self.last_fit: Fitted | None = None
+        self._new_rows: NewRows | None = None
+        self.options = options or {}  # each view's own choices
+        self.views: dict[str, type[View]] = {}
+        self.kernels: dict[tuple[str, int], Kernel] = {}  # as they left each, by name and feature count
+        self.undo: deque[Edits] = deque(maxlen=UNDO_DEPTH)
+        self.redo: deque[Edits] = deque(maxlen=UNDO_DEPTH)
+        self.set_aside: Experiment | None = None  # their own data, while other data is on show
+        self.upload: Upload | None = None
+        self.saved: Data | None = None
+        self.lacks_own_data = False  # the link was made with data that links do not hold
+        self.destination: str | None = None  # a page that the live plot asks to open
+        self._all[self.token] = self
+
+    @classmethod
+    def find(cls, token: object) -> "Visitor | None":
+        return cls._all.get(token) if isinstance(token, str) else None
+
+    @property
+    def experiment(self) -> Experiment:
+        return self._experiment
+
+    @experiment.setter
+    def experiment(self, new: Experiment) -> None:
+        old, self._experiment = self._experiment, new
+        self._changes += 1
+        if new.data is not old.data:
+            self.lacks_own_data = False
+        if new.data.original is not old.data.original:
+            self.last_fit = self._new_rows = None
+            self.options.pop("explore.tool", None)  # so that a click cannot edit new data unawares
+            self.undo.clear()
+            self.redo.clear()
+            loses_edits = old.data.edits and new.data.edits is not old.data.edits
+            if loses_edits or (old.data.is_own and new.data.original.source is not old.data.original.source):
+                self.set_aside = old
+
+    @property
+    def settings(self) -> Settings:
+        return self.experiment.settings
+
+    @settings.setter
+    def settings(self, settings: Settings) -> None:
+        self.experiment = replace(self.experiment, settings=settings)
+
+    @property
+    def new_rows(self) -> NewRows | None:
+        """Rows to predict, which the plot shows."""
+        return self._new_rows
+
+    @new_rows.setter
+    def new_rows(self, rows: NewRows | None) -> None:
+        self._changes += rows is not self._new_rows
+        self._new_rows = rows
+
+    def load(self, data: Data, settings: Settings | None = None) -> None:
+        experiment = self.experiment.with_data(data)
+        self.experiment = experiment if settings is None else replace(experiment, settings=settings)
+
+    def bring_back(self) -> None:
+        if (experiment := self.set_aside) is not None:
+            self.set_aside = None
+            self.experiment = experiment
+
+    def resume(self, token: object) -> None:
+        """After a reload, take over the work of the session that this browser tab had before."""
+        earlier = self.find(token)
+        if earlier is None or earlier is self:
+            return
+        self.set_aside = self.set_aside or earlier.set_aside
+        if not earlier.experiment.data.is_own:
+            return
+        if self.lacks_own_data:
+            self.experiment, self.upload, self.saved = earlier.experiment, earlier.upload, earlier.saved
+            self.undo, self.redo = earlier.undo.copy(), earlier.redo.copy()
+        else:
+            self.set_aside = earlier.experiment
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        kept = [self.experiment, *([self.set_aside] if self.set_aside else [])]
+        return any(experiment.data.is_own and experiment.data is not self.saved for experiment in kept)
+
+    @property
+    def fitted(self) -> Fitted | None:
+        """The fit of the current experiment, if it has been made."""
+        fitted, experiment = self.last_fit, self.experiment
+        current = fitted is not None and fitted.dataset is experiment.dataset and fitted.settings == experiment.settings
+        return fitted if current else None
+
+    def fit(self, progress: Callable[[Progress], object] | None = None, stop: Stop = None) -> Fitted | None:
+        """Fit the current experiment; None if it has no training point."""
+        experiment = self.experiment
+        if len(experiment.dataset.training) == 0:
+            return None
+        self.last_fit = fitted = fit_dataset(experiment.dataset, experiment.settings, self.last_fit, progress, stop)
+        return fitted
+
+    @property
+    def version(self) -> str:
+        """Changes with anything that both the page and the live plot show."""
+        return f"{self._changes}.{self.fitted is not None:d}"

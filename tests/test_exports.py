@@ -1,0 +1,68 @@
+import csv
+import io
+import runpy
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples_of_data import HOSTILE, mixed
+
+from svr_core import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from svr_core.data.edits import Edits
+from svr_core.experiment import Experiment
+from svr_core.fitted import fit_dataset
+from svr_core.settings import Settings
+from svr_ui.exports.script import LIBRARIES, POINTS_FILE, script
+from svr_ui.exports.spreadsheet import to_csv
+
+EDITED = replace(Experiment.starting().data, edits=Edits({3: (0.5, 4.0), 101: (1.0, 1.0)}, frozenset({7})))
+FITS = [
+    (mixed(), Settings(RBF(0.3))),
+    (mixed(), Settings(Laplacian(0.3), nu=0.4)),
+    (mixed(), Settings(Linear(), C=1.0)),
+    (EDITED, Settings(Polynomial(3, 0.5, 2.0), C=1.0)),
+    (EDITED, Settings(Sigmoid(0.05, -1.0), C=1.0)),
+    (EDITED, Settings(standardise=False)),
+]
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+@pytest.mark.parametrize(("data", "settings"), FITS)
+def test_the_script_reproduces_the_apps_predictions(data, settings, library, tmp_path, monkeypatch):
+    fitted = fit_dataset(data.edited, settings)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / POINTS_FILE).write_bytes(to_csv(fitted.table()))
+    (tmp_path / "fit.py").write_text(script(fitted, library), encoding="utf-8")
+    result = runpy.run_path("fit.py")
+    np.testing.assert_allclose(result["predictions"], fitted.predictions, atol=5e-3 * data.edited.scaling.y_scale)
+    assert (result["train"] == ~data.edited.held_out).all()
+
+
+def test_the_table_of_points_is_complete_and_holds_no_formula():
+    fitted = fit_dataset(mixed().original, Settings(RBF(0.1), C=1.0))
+    header, *rows = csv.reader(io.StringIO(to_csv(fitted.table()).decode("utf-8-sig")))
+    assert header == [
+        "row",
+        HOSTILE[0],
+        "role (data)",
+        HOSTILE[1],
+        f"'{HOSTILE[2]}",
+        "prediction",
+        "residual",
+        "ξ",
+        "ξ′",
+        "β",
+        "role",
+    ]
+    assert {row[2] for row in rows} == {"'=SUM(A1)", "NA", "007"}
+    y, prediction, residual, above, below = np.array([row[4:9] for row in rows], float).T
+    training = np.array([row[-1] != "held out" for row in rows])
+    np.testing.assert_allclose(y - prediction, residual)
+    np.testing.assert_allclose(above[training], np.maximum(residual - fitted.epsilon, 0)[training], atol=1e-4)
+    np.testing.assert_allclose(below[training], np.maximum(-residual - fitted.epsilon, 0)[training], atol=1e-4)
+
+
+@pytest.mark.parametrize("text", ["=1", "+1", "-x", "@A1", "\t=1", "  =1"])
+def test_every_formula_opening_is_neutralised(text):
+    assert to_csv(pd.DataFrame({"a": [text], "b": [-1.5]})).decode().splitlines()[1] == f'"\'{text}",-1.5'

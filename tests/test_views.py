@@ -1,0 +1,184 @@
+"""The live plot's server side, driven with the messages that a browser sends."""
+
+import gc
+import json
+import queue
+import random
+import threading
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from samples_of_data import curve, mixed
+
+from svr_core.data.edits import Edits
+from svr_core.data.generators import Recipe, generate
+from svr_core.experiment import Data, Experiment
+from svr_core.fitted import Fitted
+from svr_ui.lessons.capacity import Capacity
+from svr_ui.lessons.classification import Classification
+from svr_ui.lessons.flatness import Flatness
+from svr_ui.lessons.nature import Nature
+from svr_ui.lessons.regularisation import Regularisation
+from svr_ui.lessons.solver import SolverView
+from svr_ui.live.conversation import Conversation
+from svr_ui.live.frame import Job
+from svr_ui.upload import Upload, adopt
+from svr_ui.views.compare import CompareView
+from svr_ui.views.explore import ExploreView
+from svr_ui.views.preview import PreviewView
+from svr_ui.views.tune import TuneView
+from svr_ui.visitor import Visitor
+
+VIEWS = [
+    ExploreView,
+    PreviewView,
+    CompareView,
+    TuneView,
+    Regularisation,
+    Capacity,
+    Flatness,
+    Classification,
+    Nature,
+    SolverView,
+]
+x = np.linspace(0, 5, 20)
+DATA = {
+    "default": Experiment.starting().data,
+    "no points": replace(Experiment.starting().data, edits=Edits(blank=(0, 1, 0, 1))),
+    "one": curve([1.0], [2.0]),
+    "two": curve([1.0, 2.0], [2.0, 5.0]),
+    "constant x": curve(0 * x + 3, np.sin(x)),
+    "constant y": curve(x, 0 * x + 0.1),
+    "huge": curve(1e90 * x, 1e95 * np.sin(x)),
+    "tiny": curve(1e-90 * x, 1e-95 * np.sin(x)),
+    "dates": curve(np.datetime64("2020-01-01", "us") + np.arange(20) * np.timedelta64(9, "D"), np.sin(x)),
+    "category": curve(["a", "b"] * 10, np.sin(x)),
+    "plane": Data.of(generate(Recipe("hill", 40))),
+    "mixed": mixed(30),
+}
+
+
+@contextmanager
+def talking(view):
+    """Yields a function that sends actions, and returns the first reply to them."""
+    replies, sent = queue.SimpleQueue(), []
+    conversation = Conversation(view, replies.put)
+    worker = threading.Thread(target=conversation.run, daemon=True)
+    worker.start()
+
+    def say(*actions, wait=True):
+        sent.append(actions)
+        conversation.receive({"seq": len(sent), "actions": actions})
+        while wait and (reply := json.loads(replies.get(timeout=90)))["seq"] != len(sent):
+            pass
+        return reply if wait else None
+
+    yield say
+    conversation.receive(None)
+    worker.join(20)
+    assert not worker.is_alive()
+
+
+def random_action(view, chance):
+    control = chance.choice(view.controls())
+    look = control.look
+    match look.get("kind"):
+        case "slider":
+            value = chance.choice(
+                [look["low"], look["high"], control.value, chance.uniform(look["low"], look["high"]), "text"]
+            )
+            return control.name, round(value) if look["whole"] and value != "text" else value
+        case "menu" | "chips":
+            return control.name, chance.choice(look["options"])[0]
+        case None if control.name == "zoom":
+            return "zoom", [-1.0, chance.choice([-1.0, 2.0, 1e60]), 0.0, 1.0]
+        case None:
+            return control.name, {
+                "x": chance.uniform(-3, 3),
+                "y": chance.uniform(-3, 3),
+                "rows": [chance.randint(1, 20)],
+                "stroke": chance.randint(1, 3),
+            }
+    return control.name, not control.value
+
+
+@pytest.mark.parametrize("name", DATA)
+def test_a_random_walk_over_every_view_never_fails(name, caplog):
+    chance = random.Random(name)
+    for kind in VIEWS:
+        view = kind(Visitor(Experiment(DATA[name])))
+        with talking(view) as say:
+            reply = say(["refresh", None])
+            for _ in range(14 * bool(view.controls())):
+                assert "frame" in reply or reply["failure"]
+                if (action := random_action(view, chance))[0] != "preset":
+                    reply = say(action)
+    assert not caplog.records, caplog.text
+
+
+def test_a_burst_of_inputs_against_a_slow_fit_loses_none_and_leaving_stops_the_work():
+    visitor = Visitor(Experiment(Data.of(generate(Recipe("distractors", 100_000)))))
+    with talking(ExploreView(visitor)) as say:  # a fit would take minutes
+        for action in (["C", 5], ["kernel", "laplacian"], ["gamma", 0.5], ["use_nu", True], ["nu", 0.2]):
+            say(action, wait=False)
+        assert say(["stop", None])["halted"]
+        say(["refresh", None], wait=False)
+    assert visitor.settings.describe() == "C = 5, ν = 0.2, γ = 0.5"
+
+
+def test_old_fits_are_let_go():
+    visitor = Visitor(Experiment.starting())
+    with talking(ExploreView(visitor)) as say:
+        for C in range(1, 60):
+            say(["C", C])
+        gc.collect()
+        assert (
+            sum(type(item) is Fitted and item.dataset is visitor.experiment.dataset for item in gc.get_objects()) == 1
+        )
+    token = visitor.token
+    del visitor, say
+    gc.collect()
+    assert Visitor.find(token) is None
+
+
+def test_large_data_is_thinned_in_the_drawing_only():
+    visitor = Visitor(Experiment(Data.of(generate(Recipe(size=20_000)))))
+    *_, frame = ExploreView(visitor).frames(Job())
+    drawn = sum(len(trace["x"]) for trace in frame.plots[0].figure["data"] if trace["mode"] == "markers")
+    assert 1500 < drawn < 2300
+    assert f"Drawing {drawn:,} of 20,000 points" in frame.footnote
+    assert len(visitor.fitted.svr.beta) == 16_000
+
+
+def test_a_slice_draws_no_raw_points():
+    view = ExploreView(Visitor(Experiment(DATA["plane"]), {"explore.picture": "slice"}))
+    (frame,) = view.frames(Job())
+    assert [trace["legendgroup"] for trace in frame.plots[0].figure["data"] if trace["mode"] == "markers"] == ["rug"]
+
+
+def test_a_preset_sets_drawn_points_aside_and_gives_them_back():
+    visitor = Visitor(Experiment.starting())
+    with talking(ExploreView(visitor)) as say:
+        say(["add", {"x": 0.5, "y": 7.0}], ["preset", "overfit"], ["preset", "outliers"])
+        assert 7.0 not in visitor.experiment.dataset.y
+        say(["bring_back", None])
+    assert visitor.experiment.dataset.y[-1] == 7.0
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.pdf", b"%PDF-1.4\n"),
+        ("a.csv", b"x\n1\n2\n"),
+        ("a.svr", b"x"),
+        ("a.csv", b"day,y\n03/04/2020,1\n04/05/2020,2\n"),
+    ],
+)
+def test_an_upload_that_fails_or_asks_leaves_the_data_in_place(name, content):
+    visitor = Visitor(Experiment.starting())
+    before = visitor.experiment
+    adopt(visitor, Upload(name, content))
+    assert visitor.experiment is before
+    assert visitor.upload.failure or visitor.upload.table.questions
