@@ -11,6 +11,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.common import ms, row, table, times
 from benchmarks.driving import LAPTOP, STREAMLIT, chromium, serving
+from svr_core.warm_up import warm_up
 
 # From a key press to the frame after the one in which the new picture's marker changed.
 _STOPWATCH = """([selector, attribute]) => {
@@ -86,6 +87,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skip-plain", action="store_true", help="time our app alone")
     skip_plain = parser.parse_args().skip_plain
+    warm_up()  # fills the disk cache, so that the server has nothing to compile
     with tempfile.TemporaryDirectory() as folder, serving() as app, chromium() as browser:
         script = shutil.copy(Path(__file__).with_name("plain_app.py"), folder)  # away from our Streamlit settings
         quiet = ("--server.address", "localhost", "--browser.gatherUsageStats", "false")

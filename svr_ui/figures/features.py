@@ -75,7 +75,7 @@ def slice_figure(fitted: Fitted, shown: Indices, column: int, stop: Stop = None)
     return framed(traces, dataset, window, column=column)
 
 
-def _sheet(fitted: Fitted, steps: int, stop: Stop) -> tuple[Floats, Floats, Floats]:
+def _heights(fitted: Fitted, steps: int, stop: Stop) -> tuple[Floats, Floats, Floats]:
     x, y = (np.linspace(*padded(column, 0.03), steps) for column in fitted.dataset.X.T)
     mesh = np.column_stack([part.ravel() for part in np.meshgrid(x, y)])
     return x, y, fitted.predict(mesh, stop).reshape(steps, steps)
@@ -86,7 +86,7 @@ def _plane_axes(dataset: Dataset, x: Floats, y: Floats) -> list[dict[str, object
 
 
 def contour_figure(fitted: Fitted, shown: Indices, stop: Stop = None) -> Figure:
-    dataset, (x, y, heights) = fitted.dataset, _sheet(fitted, 48, stop)
+    dataset, (x, y, heights) = fitted.dataset, _heights(fitted, 48, stop)
     low, high = padded(dataset.y, 0)
     contours = {
         "type": "contour",
@@ -109,18 +109,17 @@ def contour_figure(fitted: Fitted, shown: Indices, stop: Stop = None) -> Figure:
 
 
 def surface_figure(fitted: Fitted, shown: Indices, stop: Stop = None) -> Figure:
-    dataset, (x, y, heights) = fitted.dataset, _sheet(fitted, 28, stop)
+    dataset, (x, y, heights) = fitted.dataset, _heights(fitted, 28, stop)
     span = padded(dataset.y, 0.15)
 
-    def sheet(layer: str, lift: float, colour: str, opacity: float) -> Trace:
-        look = {"colorscale": [[0, colour], [1, colour]], "showscale": False, "opacity": opacity, "hoverinfo": "skip"}
+    def layered(layer: str, lift: float, colour: str, opacity: float) -> Trace:
         naming = {"name": LAYERS[layer]["name"], "legendgroup": layer, "meta": {"swatch": LAYERS[layer]}}
-        return {"type": "surface", "x": x, "y": y, "z": heights + lift, **look, **naming}
+        return {**sheet(x, y, heights + lift, colour, opacity), **naming}
 
     traces = [
-        sheet("curve", 0, BLUE, 0.45),
-        sheet("tube", fitted.epsilon, SKY, 0.16),
-        sheet("tube", -fitted.epsilon, SKY, 0.16),
+        layered("curve", 0, BLUE, 0.45),
+        layered("tube", fitted.epsilon, SKY, 0.16),
+        layered("tube", -fitted.epsilon, SKY, 0.16),
     ]
     for layer, rows in slack_rows(fitted, shown).items():
         flat = trace(layer, *(strokes(along[rows], along[rows]) for along in dataset.X.T))
@@ -133,6 +132,16 @@ def surface_figure(fitted: Fitted, shown: Indices, stop: Stop = None) -> Figure:
             marker.update(symbol="x", size=marker["size"] / 2)
         traces.append({**flat, "type": "scatter3d", "z": dataset.y[rows], "marker": marker, "meta": {}})
     return scene(traces, *_plane_axes(dataset, x, y), axis(dataset.selection.target, span))
+
+
+def sheet(x: Floats, y: Floats, heights: Floats, colour: str, opacity: float) -> Trace:
+    """A surface over a grid. A mesh, as Plotly's own surface resamples to many times more triangles."""
+    corners = np.arange(heights.size).reshape(heights.shape)
+    a, b, c, d = (part.ravel() for part in (corners[:-1, :-1], corners[:-1, 1:], corners[1:, 1:], corners[1:, :-1]))
+    across, along = (part.ravel() for part in np.meshgrid(x, y))
+    triangles = {"i": np.append(a, a), "j": np.append(b, c), "k": np.append(c, d)}
+    look = {"color": colour, "opacity": opacity, "lighting": {"ambient": 0.6, "diffuse": 0.9}, "hoverinfo": "skip"}
+    return {"type": "mesh3d", "x": across, "y": along, "z": heights.ravel(), **triangles, **look}
 
 
 def scene(traces: list[Trace], *axes: dict[str, object], away: float = 1.0) -> Figure:

@@ -55,7 +55,7 @@ def slack_traces(fitted: Fitted, shown: Indices, x: Floats, y: Floats) -> list[T
     traces = []
     for layer, rows in slack_rows(fitted, shown).items():
         segments = trace(layer, strokes(x[rows], x[rows]), strokes(y[rows] - fitted.slacks[rows], y[rows]), canvas=True)
-        traces.append(segments if len(shown) <= 400 else {**restyled(segments, width=1), "opacity": 0.45})
+        traces.append(segments if len(shown) <= 400 else {**restyled(segments, width=1, dash="solid"), "opacity": 0.45})
     return traces
 
 

@@ -10,8 +10,8 @@ from svr_core.lessons.smo_steps import Move, Step, free_intercepts, lifted_plane
 from svr_core.parameters import Parameter
 from svr_core.settings import Settings
 from svr_ui.figures.curve import Window
-from svr_ui.figures.features import scene
-from svr_ui.figures.style import BLUE, RED, SKY, Figure, axis, band, figure, padded, restyled, trace, unlisted
+from svr_ui.figures.features import scene, sheet
+from svr_ui.figures.style import RED, SKY, Figure, axis, band, figure, padded, restyled, trace, unlisted
 from svr_ui.lessons.base import Lesson, fit_figure, penalty, tube
 from svr_ui.live.controls import Control, button
 from svr_ui.live.frame import Frame, Job, Plot, Stat
@@ -178,15 +178,8 @@ class SolverView(Lesson):
         fitted = self.fit(_BOWL, replace(self._settings, kernel=Polynomial(2, 1.0, 0.5)), job)
         window, (on_x, on_square), b = Window.around(_BOWL), lifted_plane(fitted.svr), fitted.svr.intercept
         x, grid, across, along = (_BOWL.X[:, 0], window.grid(60), np.array(window.x), np.array([0, window.x[1] ** 2]))
-        plane = {
-            "type": "surface",
-            "x": across,
-            "y": along,
-            "z": b + on_x * across + on_square * along[:, None],
-            "opacity": 0.35,
-        }
         lifted = [
-            {**plane, "colorscale": [[0, SKY], [1, BLUE]], "showscale": False, "hoverinfo": "skip"},
+            sheet(across, along, b + on_x * across + on_square * along[:, None], SKY, 0.35),
             {
                 **restyled(trace("curve", grid, grid**2), width=6),
                 "type": "scatter3d",

@@ -92,6 +92,9 @@ def plain_picture(fitted: Fitted, window: Window | None, *, small: bool = False,
         figure = features.agreement_figure(fitted, shown, small=small)
     else:
         figure = framed(fit_traces(fitted, window, shown, small=small, stop=stop), dataset, window, titles=not small)
+    if small:  # several at once, so spare Plotly all but the axes
+        for trace in figure["data"]:
+            trace["meta"]["canvas"] = True
     return Picture(figure, shown, thinning_note(len(shown), len(dataset.y)))
 
 

@@ -51,6 +51,7 @@ export class Line {
     const last = this.queue.at(-1);
     if (continuous && last?.[0] === name && last[1]?.stroke === value?.stroke) this.queue.pop();
     this.queue.push([name, value]);
+    this.onInput();
     this.flush();
   }
 

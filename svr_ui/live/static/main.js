@@ -26,6 +26,7 @@ class LivePlot {
   constructor(parent, { token, view }, Plotly) {
     this.Plotly = Plotly;
     this.line = new Line({ token, view, previous: swapToken(token) }, (message) => this.show(message), () => this.disconnected());
+    this.line.onInput = () => (this.root.dataset.settled = false);
     this.controls = new Controls(this.line);
     this.legend = new Legend(hiddenLayers, () => this.redraw());
     const names = [...PLACES, "plots", "details", "formula", "stats", "note", "footnote", "aside", "table", "refusal", "help"];

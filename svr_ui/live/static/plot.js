@@ -3,7 +3,14 @@ import { box, element, setText } from "./dom.js";
 import { freshPen, paint } from "./marks.js";
 import { watchPointer } from "./pointer.js";
 
-const CONFIG = { displayModeBar: false, showSendToCloud: false, showTips: false, doubleClick: false, showAxisDragHandles: false };
+const CONFIG = {
+  displayModeBar: false,
+  showSendToCloud: false,
+  showTips: false,
+  doubleClick: false,
+  showAxisDragHandles: false,
+  plotGlPixelRatio: devicePixelRatio,
+};
 const CLEAR = "rgba(0,0,0,0)";
 
 export class Plot {
@@ -61,25 +68,26 @@ export class Plot {
       dragmode: layout.scene ? "turntable" : this.spec.tool === "zoom" && "zoom",
       uirevision: layout.scene ? "scene" : undefined,
     };
-    this.marked = false;
-    const isFirst = !this.graph.on;
-    this.Plotly.react(this.graph, this.traces.filter((trace) => !trace.meta?.canvas), dressed, CONFIG);
-    if (isFirst) {
-      this.graph.on("plotly_relayout", () => this.zoomed());
-      this.graph.on("plotly_afterplot", () => this.drawMarks());
+    const traces = this.traces.filter((trace) => !trace.meta?.canvas);
+    const bareAxes = !traces.length && JSON.stringify(dressed);
+    if (!bareAxes || bareAxes !== this.bareAxes) {
+      const isFirst = !this.graph.on;
+      this.Plotly.react(this.graph, traces, dressed, CONFIG);
+      if (isFirst) this.graph.on("plotly_relayout", () => this.zoomed());
     }
-    if (!this.marked) this.drawMarks(); // Plotly had nothing to redraw
+    this.bareAxes = bareAxes;
+    this.drawMarks();
   }
 
   zoomed() {
     if (!this.axes) return;
+    this.drawMarks();
     const ends = this.axes.flatMap((axis) => axis.range.map((end) => axis.r2l(end)));
     this.line.send("zoom", ends, true);
   }
 
   drawMarks() {
     const pen = freshPen(this.canvas, this.size.width, this.size.height);
-    this.marked = true;
     this.placed = [];
     if (!this.axes) return;
     const [across, up] = this.axes;

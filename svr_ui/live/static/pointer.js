@@ -86,6 +86,7 @@ function begin(plot, start, event) {
 export function watchPointer(plot) {
   const { area } = plot;
   let gesture = null;
+  let last = { time: -Infinity };
   const place = (event) => {
     const { left, top } = area.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];
@@ -95,6 +96,10 @@ export function watchPointer(plot) {
   area.addEventListener("pointerdown", (event) => {
     const start = place(event);
     if (gesture || !isInside(start)) return;
+    // Plotly covers the page while the button is down, so the browser reports no double click.
+    const isDouble = event.timeStamp - last.time < 400 && Math.hypot(start[0] - last.start[0], start[1] - last.start[1]) < 10;
+    last = { time: event.timeStamp, start };
+    if (isDouble && plot.spec.tool === "zoom") plot.line.send("unzoom");
     const begun = begin(plot, start, event);
     if (!begun) return hover(plot, start, event);
     gesture = { ...begun, start, id: event.pointerId, moved: false };
@@ -118,6 +123,4 @@ export function watchPointer(plot) {
   }
   area.addEventListener("pointerleave", (event) => (plot.tip.hidden ||= event.pointerType !== "touch"));
   area.addEventListener("contextmenu", (event) => plot.spec.tool === "draw" && event.preventDefault());
-  // Plotly covers the page while the button is down, so the browser sees no double click; the count survives.
-  area.addEventListener("mousedown", (event) => event.detail === 2 && plot.spec.tool === "zoom" && plot.line.send("unzoom"), true);
 }

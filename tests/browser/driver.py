@@ -1,0 +1,122 @@
+"""Using the app as a person does, and reading back what it drew."""
+
+from contextlib import contextmanager
+from urllib.parse import parse_qs, urlsplit
+
+import numpy as np
+from playwright.sync_api import expect
+
+expect.set_options(timeout=20_000)
+_TRACE = """([key, layer]) => {
+  const trace = document.querySelector(`[data-plot="${key}"]`).plot.traces.find((each) => each.legendgroup === layer);
+  return trace && { x: [...trace.x], y: [...trace.y], rows: (trace.customdata ?? []).map(([row]) => row) };
+}"""
+_PIXEL = """([key, x, y]) => {
+  const { axes, area } = document.querySelector(`[data-plot="${key}"]`).plot;
+  const { left, top } = area.getBoundingClientRect();
+  return [left + axes[0]._offset + axes[0].c2p(x), top + axes[1]._offset + axes[1].c2p(y)];
+}"""
+_SETTLED = """() => {
+  const root = document.querySelector("[data-testid=live-plot]");
+  return root?.dataset.settled === "true" && document.querySelector("[data-test-script-state=notRunning]");
+}"""
+
+
+class Tab:
+    def __init__(self, page, home):
+        self.page, self.root, self.faults = page, page.get_by_test_id("live-plot"), []
+        own = (home, home.replace("http", "ws"), "blob:", "data:", "file:")
+        for event in ("request", "websocket"):
+            page.on(event, lambda sent: sent.url.startswith(own) or self.faults.append(f"asked for {sent.url}"))
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("dialog", lambda dialog: dialog.accept())
+
+    def settle(self):
+        self.page.wait_for_function(_SETTLED)
+        return self
+
+    @contextmanager
+    def refitting(self):
+        before = self.root.get_attribute("data-fit")
+        yield
+        self.page.wait_for_function("(before) => ![before, undefined].includes(document.querySelector('[data-testid=live-plot]')?.dataset.fit)", arg=before)
+        self.settle()
+
+    def control(self, name):
+        return self.root.locator(f"[name='{name}']")
+
+    def press(self, name, value=None):
+        with self.refitting():
+            self.root.locator(f"button[name='{name}']" + (f"[value='{value}']" if value else "")).click()
+
+    def choose(self, name, value):
+        with self.refitting():
+            self.control(name).select_option(value)
+
+    def type(self, name, value):
+        with self.refitting():
+            self.control(f"{name}-value").fill(str(value))
+            self.page.keyboard.press("Enter")
+
+    def value(self, name):
+        return float(self.control(f"{name}-value").input_value())
+
+    def stat(self, label):
+        return self.root.locator(".stat").filter(has=self.page.get_by_text(label, exact=True)).locator("b")
+
+    def trace(self, layer, plot="main"):
+        found = self.page.evaluate(_TRACE, [plot, layer])
+        return found and {name: np.array(values) for name, values in found.items()}
+
+    def points(self):
+        """Every drawn point, by its row number."""
+        traces = filter(None, map(self.trace, ("inside", "free", "bounded", "held_out", "point")))
+        return {int(row): (x, y) for t in traces for row, x, y in zip(t["rows"], t["x"], t["y"], strict=True)}
+
+    def pixel(self, x, y, plot="main"):
+        return self.page.evaluate(_PIXEL, [plot, x, y])
+
+    def click(self, x, y, plot="main", **options):
+        with self.refitting():
+            self.page.mouse.click(*self.pixel(x, y, plot), **options)
+
+    def drag(self, start, end, plot="main"):
+        start, end = self.pixel(*start, plot), self.pixel(*end, plot)
+        with self.refitting():
+            self.page.mouse.move(*start)
+            self.page.mouse.down()
+            self.page.mouse.move(*end, steps=6)
+            self.page.mouse.up()
+
+    def ranges(self, plot="main"):
+        return self.page.evaluate(f"document.querySelector('[data-plot={plot}]').plot.axes.map((axis) => axis.range)")
+
+    def go(self, title):
+        with self.refitting():
+            self.page.get_by_role("link", name=title, exact=True).click()
+
+    def section(self, title):
+        self.page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).click()
+
+    def send_file(self, name, content):
+        content = content.encode() if isinstance(content, str) else content
+        self.page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+    def upload(self, name, content):
+        with self.refitting():
+            self.send_file(name, content)
+
+    def download(self, label):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=label).first.click()
+        return started.value.path().read_bytes()
+
+    def link_holds(self, text):
+        self.page.wait_for_function("(text) => location.search.includes(text)", arg=text)
+        return parse_qs(urlsplit(self.page.url).query)
+
+
+def sine_csv(rows=60, names="time,level"):
+    x = np.linspace(0, 10, rows)
+    y = 50 * np.sin(x) + np.random.default_rng(0).normal(0, 12, rows)
+    return "\n".join([names, *(f"{a:.4f},{b:.3f}" for a, b in zip(x, y, strict=True))])

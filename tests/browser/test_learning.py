@@ -1,0 +1,62 @@
+import pytest
+from driver import expect
+
+MAIN_CONTROLS = {
+    "understand?lesson=1": ["C"],
+    "understand?lesson=2": ["A", "outlier", "step"],
+    "understand?lesson=3": ["w", "C"],
+    "understand?lesson=4": ["shift", "shift"],
+    "understand?lesson=5": ["shake", "shake", "C"],
+    "solver": ["step", "C"],
+}
+
+
+@pytest.mark.parametrize("path", MAIN_CONTROLS)
+def test_each_part_is_in_view_and_answers_its_main_control(visit, path):
+    tab = visit(path)
+    for part, name in enumerate(MAIN_CONTROLS[path]):
+        if part:
+            with tab.refitting():
+                tab.control("part").nth(part).click()
+        for shown in (*tab.root.locator("figure").all(), tab.root.locator(".note"), tab.control(name)):
+            expect(shown).to_be_in_viewport(ratio=0.99)
+        numbers = tab.root.locator(".stat b").all_inner_texts()
+        with tab.refitting():
+            tab.control(name).press("PageDown" if part and name == MAIN_CONTROLS[path][0] else "End")
+        assert tab.root.locator(".stat b").all_inner_texts() != numbers
+
+
+def test_dragging_the_outlier_and_the_line(visit):
+    tab = visit("understand?lesson=2&lesson2.part=ridge")
+    x, svr, ridge = tab.trace("handle", "outlier")["x"][0], tab.trace("curve", "outlier"), tab.trace("rival", "outlier")
+    tab.drag((x, 4), (x, 1.5), "outlier")
+    assert tab.trace("curve", "outlier")["y"] == pytest.approx(svr["y"], abs=1e-6)
+    assert tab.trace("rival", "outlier")["y"] != pytest.approx(ridge["y"], abs=0.1)
+    with tab.refitting():
+        tab.section("3 · Flatness")
+    tab.drag((0, 0), (0, 0.9), "tube")
+    expect(tab.root.locator(".note")).to_contain_text("Some points are outside")
+    tab.press("solve")
+    expect(tab.root.locator(".note")).to_contain_text("You have matched the solver")
+    assert tab.link_holds("lesson=3")
+
+
+def test_the_boundary_lands_on_the_svr_curve_for_the_users_data_too(visit):
+    tab = visit("understand?lesson=4&lesson4.part=curve")
+    for data in ("example", "own"):
+        tab.press("data", data)
+        tab.press("match")
+        assert float(tab.stat("Largest difference from SVR").inner_text().replace("−", "-")) < 1e-4
+
+
+def test_smo_steps_plays_and_finishes(visit):
+    tab = visit("solver")
+    tab.press("forward")
+    assert tab.value("step") == 1
+    tab.control("step-play").click()
+    expect(tab.control("step-value")).to_have_value("3")
+    with tab.refitting():
+        tab.control("step").press("End")
+    expect(tab.stat("KKT conditions met")).to_have_text("12 of 12")
+    tab.press("part", "lift")
+    expect(tab.root.locator("[data-plot=lifted] .gl-container canvas")).to_be_visible()

@@ -1,0 +1,102 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from driver import expect, sine_csv
+from samples_of_data import HOSTILE
+
+
+def test_an_upload_is_fitted_and_refitted(visit):
+    tab = visit("data")
+    tab.upload("mine.csv", sine_csv())
+    tab.go("Explore")
+    assert sorted(tab.points()) == list(range(2, 62))
+    assert all(len(tab.trace(layer)["x"]) for layer in ("curve", "tube", "above", "below", "free", "bounded"))
+    for change in (lambda: tab.type("C", 0.1), lambda: tab.type("epsilon", 40), lambda: tab.choose("kernel", "polynomial")):
+        before = tab.trace("curve")["y"][0]
+        change()
+        assert tab.trace("curve")["y"][0] != pytest.approx(before, abs=0.01)
+    assert "level" not in str(tab.link_holds("own=1"))
+    assert len(visit().points()) == 100  # another visitor
+
+
+def test_an_ambiguity_is_asked_dates_stay_dates_and_a_failure_changes_nothing(visit):
+    tab = visit("data", timezone_id="America/Los_Angeles")
+    tab.send_file("sales.csv", "day;sold\n" + "\n".join(f"0{k}/0{k + 1}/2020;{k * k},5" for k in range(1, 9)))
+    answer = tab.page.get_by_role("button", name="day first")
+    expect(answer).to_be_visible()
+    assert len(tab.points()) == 100
+    with tab.refitting():
+        answer.click()
+    assert tab.points()[2] == (np.datetime64("2020-02-01", "ms").astype(float), 1.5)
+    assert tab.ranges()[0][0].startswith("2020-01")
+    tab.send_file("paper.pdf", b"%PDF-1.7\n")
+    expect(tab.page.get_by_text("The data in use is unchanged")).to_be_visible()
+    assert len(tab.points()) == 8
+
+
+def test_pasting_a_missing_code_and_editing_a_cell(visit):
+    tab = visit("data")
+    tab.section("Paste")
+    tab.page.get_by_label("Cells copied").fill("a\tb\n1\t10\n2\t-200\n3\t30\n4\t45")
+    with tab.refitting():
+        tab.page.get_by_role("button", name="Use this table").click()
+    tab.page.get_by_text("Correct the reading").click()
+    with tab.refitting():
+        tab.page.get_by_label("Missing-value codes").fill("-200")
+        tab.page.keyboard.press("Enter")
+    assert tab.points() == {2: (1, 10), 4: (3, 30), 5: (4, 45)}
+    expect(tab.page.get_by_text("Rows left out for a missing value: 1")).to_be_visible()
+    grid = tab.page.get_by_test_id("stDataFrame").last
+    grid.scroll_into_view_if_needed()
+    grid.dblclick(position={"x": grid.bounding_box()["width"] - 60, "y": 50}, delay=60)
+    tab.page.locator(".gdg-input").fill("12")
+    tab.page.keyboard.press("Enter")
+    with tab.refitting():
+        tab.page.get_by_role("button", name="Use the edited table").click()
+    assert tab.points() == {2: (1, 12), 4: (3, 30), 5: (4, 45)}
+
+
+def test_generators_samples_and_the_way_back(visit):
+    tab = visit("data")
+    tab.upload("mine.csv", sine_csv())
+    for way, label, option, count in (("Sample", "Sample", "Sunspots", 309), ("Generate", "Shape", "Step", 100)):
+        tab.section(way)
+        tab.page.get_by_role("combobox", name=label).click()
+        with tab.refitting():
+            tab.page.get_by_role("option", name=option).click()
+        assert len(tab.points()) == count
+    with tab.refitting():
+        tab.page.get_by_role("button", name="Back to your data").click()
+    assert len(tab.points()) == 60
+
+
+@pytest.mark.parametrize("features", [1, 2])
+def test_markup_in_names_and_cells_stays_text_on_every_page(visit, tmp_path, features):
+    rows = [[k, k * k % 7, *([HOSTILE[k % 2]] if features == 2 else [1]), k % 5 + k] for k in range(30)]
+    rows[3][0] = HOSTILE[1]  # a stray word, which a note quotes
+    text = io.StringIO()
+    csv.writer(text).writerows([[HOSTILE[1], HOSTILE[0] + "_id", HOSTILE[0], HOSTILE[2]], *([row[0], k, *row[2:]] for k, row in enumerate(rows))])
+    tab = visit("data")
+    tab.upload(HOSTILE[0][:4] + "(x).csv", text.getvalue())
+    main = tab.page.get_by_test_id("stMain")
+    expect(main).to_contain_text(HOSTILE[0])
+    for title in ("Compare", "Tune", "Five understandings", "Solver", "Data", "Explore"):
+        tab.go(title)
+        expect(main.locator("img, a[href='/x'], svg a, .katex:visible")).to_have_count(0)
+    expect(tab.root.locator(".ytitle")).to_contain_text(HOSTILE[2])
+    for section, label in (("Table of points", "Points (CSV)"), ("Predict", "Download the prediction"), ("Show the code", "Points (CSV)")):
+        tab.section(section)
+        expect(tab.page.get_by_role("button", name=label)).to_be_visible()
+        cells = [cell for row in csv.reader(io.StringIO(tab.settle().download(label).decode("utf-8-sig"))) for cell in row]
+        assert not [cell for cell in cells if cell.startswith("=")]
+        expect(main.locator("img, a[href='/x']")).to_have_count(0)
+        expect(tab.page.get_by_role("button", name="Download as CSV")).to_have_count(0)
+    tab.section("Save and share")
+    (report := tmp_path / "report.html").write_bytes(tab.download("Report (HTML)"))
+    tab.page.context.set_offline(True)
+    tab.page.goto(report.as_uri())
+    expect(tab.page.locator(".scatterlayer .point")).to_have_count(29)
+    expect(tab.page.locator("img, a[href='/x']")).to_have_count(0)
+    expect(tab.page.locator("table")).to_contain_text(HOSTILE[1])

@@ -1,0 +1,100 @@
+import os
+import random
+import socket
+import subprocess
+import sys
+import sysconfig
+import time
+import venv
+import zipfile
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from driver import expect, sine_csv
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from benchmarks.driving import ROOT, serving
+
+
+def test_it_listens_on_loopback_and_accepts_only_its_own_host_names(server):
+    listening = {each.laddr.ip for each in psutil.Process(server.pid).net_connections() if each.status == "LISTEN"}
+    assert listening and listening <= {"127.0.0.1", "::1"}
+    address = ("localhost", urlsplit(server.url).port)
+
+    def greet(host):
+        with connect(f"ws://{host}:{address[1]}/_stcore/stream", sock=socket.create_connection(address)) as line:
+            return line.response.status_code
+
+    assert greet("localhost") == 101
+    with pytest.raises(InvalidStatus, match="403"):
+        greet("elsewhere.example")
+
+
+def test_the_live_socket_gives_nothing_without_a_visitors_token(server):
+    with connect(server.url.replace("http", "ws") + "/live/socket", proxy=None) as line:
+        line.send('{"token": "guess", "view": "explore"}')
+        with pytest.raises(ConnectionClosed, match="4001"):
+            line.recv(10)
+
+
+def test_a_large_fit_freezes_nobody_and_stops_when_its_visitor_leaves(visit, server):
+    heavy = visit("?data=distractors&size=100000", wait=False)
+    expect(heavy.control("stop")).to_be_visible()
+    other = visit()
+    other.type("C", 3)
+    expect(heavy.control("stop")).to_be_visible()
+    heavy.page.close()
+    process, deadline = psutil.Process(server.pid), time.monotonic() + 20
+    while process.cpu_percent(0.5) > 20:
+        assert time.monotonic() < deadline
+
+
+def test_the_installed_wheel_runs_from_any_folder_under_a_sub_path(visit, tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT], check=True, capture_output=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {"svr_core", "svr_ui", "svr_explorer"}
+    venv.create(home := tmp_path / "environment")
+    paths = sysconfig.get_paths(vars={"base": home, "platbase": home})
+    # The dependencies come from this environment, so that the test needs no network.
+    Path(paths["purelib"], "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    python = Path(paths["scripts"], "python.exe" if os.name == "nt" else "python")
+    subprocess.run([python, "-m", "pip", "install", "--no-deps", "--no-index", "--ignore-installed", wheel], check=True, capture_output=True)
+    (folder := tmp_path / "elsewhere").mkdir()
+    (folder / "mine.csv").write_text(sine_csv())
+    with serving([str(Path(paths["scripts"], "svr-explorer")), "mine.csv", "--server.baseUrlPath", "class/svr"], folder) as installed:
+        assert "Network URL" not in installed.log.read_text()
+        tab = visit("class/svr/compare", at=installed.url, color_scheme="dark", wait=False)
+        tab.page.set_default_timeout(180_000)  # this copy compiles afresh
+        expect(tab.root.get_by_role("status")).to_contain_text("Compiling the solver")
+        tab.settle().go("Explore")
+        tab.type("C", 2)
+        assert len(tab.points()) == 60
+        expect(tab.page.get_by_test_id("stApp")).to_have_css("background-color", "rgb(18, 22, 28)")
+        tab.page.close()
+
+
+DEGENERATE = ["x,y\n1,2", "x,y\n1,2\n2,3", "x,y\n" + "3,1\n3,2\n" * 10, "x,y\n" + "1,5\n2,5\n" * 10, "x,y\n1e90,1e95\n2e90,3\n5,4"]
+
+
+@pytest.mark.parametrize("seed", range(len(DEGENERATE) + 1))
+def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
+    chance, tab = random.Random(seed), visit("data")
+    if seed < len(DEGENERATE):
+        tab.upload("odd.csv", DEGENERATE[seed])
+    else:
+        tab.go("Explore")
+        tab.press("clear")
+    for title in chance.sample(["Compare", "Tune", "Five understandings", "Solver", "Data"], 5) + ["Explore"]:
+        tab.page.get_by_role("link", name=title, exact=True).click()
+        tab.page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
+        widgets = tab.page.locator("[data-testid=stButtonGroup] button, .live-plot :is(.chips button, input[type=range]):not([name=preset]):visible")
+        for _ in range(3):
+            tab.settle()
+            chance.choice(widgets.all() or [tab.root]).click()
+        for section in ["Table of points", "Predict", "Show the code", "Save and share"] * (title == "Explore"):
+            tab.settle().section(section)
+            tab.page.wait_for_timeout(200)
+        expect(tab.settle().page.get_by_test_id("stException")).to_have_count(0)
