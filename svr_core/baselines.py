@@ -13,6 +13,7 @@ from svr_core.solvers import routes
 from svr_core.solvers.chain import Chain
 from svr_core.solvers.machine import serial_blas
 from svr_core.solvers.routes import Workspace
+from svr_core.solvers.spaces import all_weights, direction, inner, values_of
 from svr_core.solvers.watch import Watch
 
 _FACTOR_LEVEL = 1e-13
@@ -58,14 +59,16 @@ def ridge(X: Floats, y: Floats, kernel: Kernel, C: float, stop: Callable[[], boo
         space = workspace.space
         if not ready or space is None:
             raise ValueError(f"Kernel ridge on {size:,} rows needs too much memory with this kernel. Lower γ.")
-        pull = C * (y - level)
-        w, shift, _ = space.direction(
-            np.arange(size), np.ones((1, size)), C, -space.weights(pull), np.array([pull.sum()])
-        )
-        values, intercept = space.values(w), level + shift[0]
-    shortcut = space.shortcut(w) if isinstance(space, Chain) else space.shortcut(workspace.rows, np.zeros(size), w)
+        pull, arrays = C * (y - level), space.arrays
+        gradient, excess = -all_weights(arrays, pull), np.array([pull.sum()])
+        w, shift = direction(arrays, np.arange(size), np.ones((1, size)), float(C), gradient, excess)
+        values, intercept = values_of(arrays, w), level + shift[0]
+    if isinstance(space, Chain):
+        shortcut = space.shortcut(-kernel.form[2], w)
+    else:
+        shortcut = space.shortcut(workspace.rows, np.zeros(size), w)
 
     def curve(points: Floats) -> Floats:
         return shortcut(loops.by_feature(points - workspace.centre))[0] + intercept
 
-    return Baseline(curve, y - values - intercept, space.inner(w, w, values), time.perf_counter() - began)
+    return Baseline(curve, y - values - intercept, inner(arrays, w, w, values), time.perf_counter() - began)

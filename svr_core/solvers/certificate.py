@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svr_core.arrays import ROUNDOFF, Floats
-from svr_core.solvers.machine import compiled
+from svr_core.solvers.machine import compiled, inlined
 from svr_core.solvers.problem import Problem
 
 GAP_LIMIT = 1e-3
@@ -123,12 +123,12 @@ def _tube(
     return midpoint(low, high), epsilon
 
 
-@compiled
+@inlined
 def row_violation(r: float, beta: float, lower: float, upper: float, epsilon: float) -> float:
     """How far a row with residual r is from its KKT condition; negative where it has room."""
     rising = r - (epsilon if beta >= 0 else -epsilon) if beta < upper else -np.inf
     falling = (epsilon if beta > 0 else -epsilon) - r if beta > lower else -np.inf
-    return max(rising, falling)
+    return rising if rising > falling else falling
 
 
 @compiled

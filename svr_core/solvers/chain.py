@@ -1,7 +1,8 @@
 """The Laplacian kernel on one feature, whose matrix has full rank but multiplies and solves in O(n).
 
 Along sorted x, exp(−γ|xᵢ − xⱼ|) is the product of the decays between neighbours, so one sweep each way
-does the work of the whole matrix. Weights are kept as coefficients of the rows, as β is.
+does the work of the whole matrix. `order` sorts the points. `line` holds each one's γx, and its fade:
+1 − K between it and the one before, a form in which tiny distances keep their digits.
 """
 
 from functools import partial
@@ -10,86 +11,65 @@ import numpy as np
 
 from svr_core.arrays import Floats, Indices
 from svr_core.solvers.machine import compiled
-from svr_core.solvers.newton import solve_edges
 from svr_core.solvers.problem import Shortcut
 
 
 class Chain:
-    def __init__(self, x: Floats, gamma: float) -> None:
-        self.x, self.gamma = x, gamma
-        self._order = np.argsort(x, kind="stable")
-        self._place = np.empty_like(self._order)
-        self._place[self._order] = np.arange(len(x))
-        self._fade = _fade(x[self._order], gamma)
+    def __init__(self, scaled_x: Floats) -> None:
+        order = np.argsort(scaled_x, kind="stable")
+        places = scaled_x[order]
+        self.arrays = np.empty((0, 0)), np.array([places, -np.expm1(-np.diff(places, prepend=places[:1]))]), order
 
-    def weights(self, beta: Floats, rows: Indices | None = None) -> Floats:
-        weights = np.zeros(len(self.x))
-        weights[slice(None) if rows is None else rows] = beta
-        return weights
-
-    def values(self, weights: Floats) -> Floats:
-        return _multiply(self._fade, weights[self._order])[self._place]
-
-    def inner(self, first: Floats, second: Floats, second_values: Floats) -> float:
-        return float(first @ second_values)
-
-    def direction(
-        self, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
-    ) -> tuple[Floats, Floats, float]:
-        order = np.argsort(self._place[free])
-        free, edges = free[order], edges[:, order]
-        right = np.ascontiguousarray(np.vstack([self.values(gradient)[free], edges]))
-        change, shift = solve_edges(edges, _solve(_fade(self.x[free], self.gamma), 1 / sigma, right), sigma, excess)
-        return self.weights(change, free) - gradient, shift, 30.0 * len(self.x) + 100.0 * len(free)
-
-    def shortcut(self, beta: Floats) -> Shortcut:
-        support = self._order[beta[self._order] != 0]
-        return partial(_extrapolate, self.x[support], beta[support], self.gamma)
+    def shortcut(self, gamma: float, beta: Floats) -> Shortcut:
+        _, line, order = self.arrays
+        support = beta[order] != 0
+        return partial(_extrapolate, line[0, support], beta[order][support], gamma)
 
 
-def _extrapolate(x: Floats, beta: Floats, gamma: float, points: Floats) -> tuple[Floats, Floats]:
-    merged = Chain(np.concatenate([x, points[0]]), gamma)
-    return merged.values(merged.weights(beta, np.arange(len(x))))[len(x) :], np.zeros(points.shape[1])
-
-
-def _fade(x: Floats, gamma: float) -> Floats:
-    """1 − K between each point and the one before it. Kept in this form, tiny distances keep their digits."""
-    return -np.expm1(-gamma * np.diff(x, prepend=x[:1]))
+def _extrapolate(places: Floats, beta: Floats, gamma: float, points: Floats) -> tuple[Floats, Floats]:
+    nothing = np.zeros(points.shape[1])
+    _, line, order = Chain(np.concatenate([places, gamma * points[0]])).arrays
+    return multiply(line, order, np.concatenate([beta, nothing]))[len(places) :], nothing
 
 
 @compiled
-def _multiply(fade: Floats, weights: Floats) -> Floats:
-    out, carried = np.empty(len(weights)), 0.0
-    for i in range(len(weights)):
-        carried += weights[i] - fade[i] * carried
-        out[i] = carried
+def multiply(line: Floats, order: Indices, weights: Floats) -> Floats:
+    """K·weights."""
+    fade, out, carried = line[1], np.empty(len(weights)), 0.0
+    for i in range(len(order)):
+        carried += weights[order[i]] - fade[i] * carried
+        out[order[i]] = carried
     carried = 0.0
-    for i in range(len(weights) - 1, 0, -1):
-        carried += weights[i]
+    for i in range(len(order) - 1, 0, -1):
+        carried += weights[order[i]]
         carried -= fade[i] * carried
-        out[i - 1] += carried
+        out[order[i - 1]] += carried
     return out
 
 
 @compiled
-def _solve(fade: Floats, ridge: float, right: Floats) -> Floats:
-    """(K + ridge·I)⁻¹ applied to each row of `right`, in place, by an LDLᵀ recursion (a Kalman smoother)."""
-    size = len(fade)
-    pivot, gain, unexplained = np.empty(size), np.empty(size), 1.0
-    for i in range(size):
-        lost = fade[i] * (2 - fade[i])
-        unexplained = lost + (1 - lost) * unexplained
-        pivot[i] = unexplained + ridge
-        gain[i] = unexplained / pivot[i]
-        unexplained *= ridge / pivot[i]
+def solve(line: Floats, order: Indices, rows: Indices, ridge: float, right: Floats) -> None:
+    """Apply (K[rows, rows] + ridge·I)⁻¹ to each row of `right` in place, by an LDLᵀ recursion (a Kalman smoother)."""
+    column_of = np.full(len(order), -1)
+    for k in range(len(rows)):
+        column_of[rows[k]] = k
+    columns, decay = np.empty(len(rows), np.intp), np.empty(len(rows))
+    pivot, gain = np.empty(len(rows)), np.empty(len(rows))
+    size, unexplained, last = 0, 1.0, line[0, 0]
+    for i in range(len(order)):
+        if column_of[order[i]] >= 0:
+            fade = -np.expm1(last - line[0, i])
+            unexplained += fade * (2 - fade) * (1 - unexplained)
+            columns[size], decay[size], pivot[size] = column_of[order[i]], 1 - fade, unexplained + ridge
+            gain[size] = unexplained / pivot[size]
+            unexplained, last, size = gain[size] * ridge, line[0, i], size + 1
     for row in range(len(right)):
-        carried = 0.0
+        x, carried = right[row], 0.0
         for i in range(size):
-            carried *= 1 - fade[i]
-            right[row, i] -= carried
-            carried += gain[i] * right[row, i]
+            carried *= decay[i]
+            x[columns[i]] -= carried
+            carried += gain[i] * x[columns[i]]
         carried = 0.0
         for i in range(size - 1, -1, -1):
-            right[row, i] = right[row, i] / pivot[i] - gain[i] * carried
-            carried = (carried + right[row, i]) * (1 - fade[i])
-    return right
+            x[columns[i]] = x[columns[i]] / pivot[i] - gain[i] * carried
+            carried = (carried + x[columns[i]]) * decay[i]

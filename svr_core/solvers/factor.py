@@ -1,17 +1,17 @@
-"""K ≈ LLᵀ by blocked, pivoted Cholesky, without forming K; and Newton's linear algebra on L."""
+"""K ≈ LLᵀ by blocked, pivoted Cholesky, without forming K."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from svr_core.arrays import Floats, Indices
 from svr_core.solvers import kernel_loops as loops
 from svr_core.solvers.machine import compiled, share
-from svr_core.solvers.newton import damp_edges, solve_definite, solve_edges
 from svr_core.solvers.problem import Shortcut
 from svr_core.solvers.rows import ComputedRows
+from svr_core.solvers.spaces import Space, of_features
 from svr_core.solvers.watch import Watch
 
 FINEST = 4e-15  # relative to Kᵢᵢ, what is left below this is rounding
@@ -35,42 +35,9 @@ class Factor:
     def explicit(cls, features: Floats) -> "Factor":
         return cls(features, np.zeros(features.shape[1]), np.empty(0, np.intp), 0.0)
 
-    def weights(self, beta: Floats, rows: Indices | None = None) -> Floats:
-        if rows is None:
-            return self.features @ beta
-        if len(rows) < self.features.shape[1] // 6:
-            return _sum_columns(self.features, rows, beta)
-        everywhere = np.zeros(self.features.shape[1])
-        everywhere[rows] = beta
-        return self.features @ everywhere
-
-    def values(self, weights: Floats) -> Floats:
-        return weights @ self.features
-
-    def inner(self, first: Floats, second: Floats, second_values: Floats) -> float:
-        return float(first @ second)
-
-    def direction(
-        self, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
-    ) -> tuple[Floats, Floats, float]:
-        rank, size = self.features.shape
-        side = min(rank, len(free))
-        work = 0.4 * rank * size + 0.04 * side * (rank * len(free) + side**2)
-        if rank > 48 and 0 < len(free) < 0.8 * rank:  # the system in the free rows is the smaller one
-            block = self.features.take(free, axis=1)
-            gram = blas.dsyrk(1.0, block.T)
-            gram.flat[:: len(free) + 1] += 1 / sigma
-            solved = solve_definite(gram, np.vstack([gradient @ block, edges]).T).T
-            change, shift = solve_edges(edges, solved, sigma, excess)
-            return block @ change - gradient, shift, work
-        hessian = np.zeros((rank + len(edges),) * 2, order="F")
-        for first in range(0, len(free), _STRIP):
-            block = _stack(self.features, free, edges, first, min(first + _STRIP, len(free)))
-            hessian = blas.dsyrk(1.0, block.T, beta=1.0, c=hessian, trans=1, overwrite_c=True)
-        hessian.flat[: rank * (len(hessian) + 1) : len(hessian) + 1] += 1 / sigma
-        damp_edges(hessian, edges, 1.0)
-        step = solve_definite(hessian, np.concatenate([-gradient, excess]) / sigma)
-        return step[:rank], step[rank:], work
+    @property
+    def arrays(self) -> Space:
+        return of_features(self.features)
 
     def spill(self, beta: Floats) -> float:
         """s with |((K − LLᵀ)β)ᵢ| ≤ s·√leftoverᵢ, by Cauchy–Schwarz."""
@@ -85,8 +52,8 @@ class Factor:
 
 def sample_rank(rows: ComputedRows, level: float, count: int) -> int:
     """The rank that `count` evenly spread rows need: a cheap floor for the rank of them all."""
-    some = spread_out(np.arange(len(rows.magnitudes)), count)
-    return len(_pivot(rows.block(some), rows.magnitudes[some], level)[0])
+    some = _spread_out(np.arange(len(rows.magnitudes)), count)
+    return len(_pivot(rows.block(some, some), rows.magnitudes[some], level)[0])
 
 
 def extend(factor: Factor, rows: ComputedRows, level: float, max_rank: int, watch: Watch) -> Factor:
@@ -104,7 +71,7 @@ def extend(factor: Factor, rows: ComputedRows, level: float, max_rank: int, watc
         count = min(48 + rank, 512)
         candidates = _strongest(left, np.flatnonzero(left > floor), count)
         known = features[:rank].take(candidates, axis=1)
-        order, triangle = _pivot(rows.block(candidates) - known.T @ known, scale[candidates], floor)
+        order, triangle = _pivot(rows.block(candidates, candidates) - known.T @ known, scale[candidates], floor)
         order = order[: max_rank - rank]
         new, added = candidates[order], len(order)
         if added:
@@ -117,7 +84,7 @@ def extend(factor: Factor, rows: ComputedRows, level: float, max_rank: int, watc
     return Factor(features[:rank], np.abs(leftover) + FINEST / 4 * scale**2, pivots, max(worst, level))
 
 
-def spread_out(rows: Indices, count: int) -> Indices:
+def _spread_out(rows: Indices, count: int) -> Indices:
     if len(rows) <= count:
         return rows
     return rows[np.unique((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(np.intp))]
@@ -127,7 +94,7 @@ def _strongest(strength: Floats, rows: Indices, count: int) -> Indices:
     """A spread of `rows`, and the strongest of each of several runs of them."""
     if len(rows) <= count:
         return rows
-    return np.union1d(_run_maxima(strength, rows, count // 3), spread_out(rows, count - count // 3))
+    return np.union1d(_run_maxima(strength, rows, count // 3), _spread_out(rows, count - count // 3))
 
 
 @compiled
@@ -208,27 +175,3 @@ def _extrapolate(
         _substitute(triangle, block, leftover[strip])
         values[strip] = np.einsum("k,kj->j", weights, block)
     return values, spill * np.sqrt(np.abs(leftover) + FINEST / 4 * loops.diagonal(form, points))
-
-
-@compiled
-def _sum_columns(features: Floats, columns: Indices, weights: Floats) -> Floats:
-    out = np.empty(len(features))
-    for k in range(len(features)):
-        total = 0.0
-        for j in range(len(columns)):
-            total += features[k, np.uintp(columns[j])] * weights[j]
-        out[k] = total
-    return out
-
-
-@compiled
-def _stack(features: Floats, free: Indices, edges: Floats, start: int, stop: int) -> Floats:
-    """Some free rows' features, with their entries of `edges` beneath."""
-    out, columns = np.empty((len(features) + len(edges), stop - start)), free[start:stop]
-    for k in range(len(features)):
-        for j in range(len(columns)):
-            out[k, j] = features[k, np.uintp(columns[j])]
-    for k in range(len(edges)):
-        for j in range(len(columns)):
-            out[len(features) + k, j] = edges[k, start + j]
-    return out

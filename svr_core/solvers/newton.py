@@ -7,71 +7,21 @@ enter the Hessian. σ rises from step to step, and the number of steps hardly de
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
-from scipy.linalg import lapack
 
 from svr_core.arrays import Floats, Indices
+from svr_core.solvers.certificate import row_violations
 from svr_core.solvers.machine import compiled, inlined
 from svr_core.solvers.problem import Problem
+from svr_core.solvers.spaces import Space, all_weights, direction, inner, of_features, step_work, values_of, weights_of
 from svr_core.solvers.watch import Watch
 
 _GROWTH = 3.5  # of σ
 _INEXACT = 0.15  # an early step is solved well enough when Newton's decrement is this small beside the move
-_DAMPING = 1e-7
-_MAX_PROXIMAL_STEPS = 60
-_MAX_NEWTON_STEPS = 150
-
-
-class Space(Protocol):
-    """The kernel's feature space, in coordinates that make these four things cheap."""
-
-    def weights(self, beta: Floats, rows: Indices | None = None) -> Floats:
-        """Σβφ(x), over all rows or the given ones."""
-
-    def values(self, weights: Floats) -> Floats:
-        """w·φ(x) for every row."""
-
-    def inner(self, first: Floats, second: Floats, second_values: Floats) -> float:
-        """The inner product of two weight vectors."""
-
-    def direction(
-        self, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
-    ) -> tuple[Floats, Floats, float]:
-        """The Newton step in w and in (b, ε), and the work it took.
-
-        `edges` has a row of ones for b and, where ε is solved for, a row of the free rows' signs.
-        `excess` is Σβ and then Σ|β| − budget.
-        """
-
-
-def solve_edges(edges: Floats, solved: Floats, sigma: float, excess: Floats) -> tuple[Floats, Floats]:
-    """Finish a Newton step in the free rows' β, given (K_FF + I/σ)⁻¹ applied to its right side and to `edges`."""
-    schur = edges @ solved[1:].T
-    damp_edges(schur, edges, schur[0, 0] or sigma)
-    shift = solve_definite(schur, edges @ solved[0] + excess)
-    return solved[0] - shift @ solved[1:], shift
-
-
-def solve_definite(matrix: Floats, right: Floats) -> Floats:
-    """Solve with a symmetric matrix whose upper triangle is given, and that rounding may have left singular."""
-    lift = 1e-15
-    while True:
-        _, answer, failed = lapack.dposv(matrix, right)
-        if not failed or lift > 1:
-            return answer
-        matrix.flat[:: len(matrix) + 1] *= 1 + lift
-        lift *= 30
-
-
-def damp_edges(hessian: Floats, edges: Floats, scale: float) -> None:
-    """Keep the step finite where the free rows do not pin b (there are none) or ε (all lie on one edge)."""
-    count, free = edges.shape
-    if free == 0:
-        hessian[-count, -count] += _DAMPING * scale
-    if count == 2 and abs(edges[1].sum()) == free:
-        hessian[-1, -1] += _DAMPING * scale
+_MAX_PROXIMAL_STEPS, _MAX_NEWTON_STEPS = 80, 150
+_WORK_BETWEEN_CHECKS = 2e7
+_SCREEN_FROM = 3000  # rows
 
 
 @dataclass
@@ -84,24 +34,44 @@ class Iterate:
     steps: int = 0
 
 
-def refine(
-    problem: Problem, space: Space, watch: Watch, state: Iterate, aim: float, exactly: bool = True
-) -> Iterator[Iterate]:
+def refine(problem: Problem, space: Space, watch: Watch, state: Iterate, aim: float) -> Iterator[Iterate]:
     """Yield `state` each time that it solves a step exactly and seems within `aim`, and once at the end."""
-    penalty = float(problem.upper[0])
-    residual = problem.y - space.values(state.weights) - state.intercept
+    residual = problem.y - values_of(space, state.weights) - state.intercept
+    rows, _ = _rows_in_play(problem, space, state, residual)
     for _ in range(_MAX_PROXIMAL_STEPS):
-        centre = state.beta
-        pushed, state.beta = _push(centre, residual, state.sigma, state.epsilon, penalty)
-        violation, steps = _proximal_step(problem, space, watch, state, centre, pushed, residual, aim * exactly)
-        watch.approach(violation, problem.tolerance / 30)
+        steps_before = state.steps
+        violation = _proximal_step(problem, space, watch, state, rows, residual, aim)
+        if rows is not None:
+            residual = problem.y - values_of(space, state.weights) - state.intercept
+        rows, missed = _rows_in_play(problem, space, state, residual, rows)
         if watch.exhausted:
             break
+        watch.approach(max(violation, missed), problem.tolerance / 30)
+        if missed > max(violation, aim):
+            continue  # the curve reached rows that were left out, so take this step again with them
         if violation <= aim:
             yield state
             aim = max(violation, 1e-3 * aim) / 10
+        steps = state.steps - steps_before
         state.sigma *= _GROWTH**2 if steps < 3 else _GROWTH if steps < 25 else 2
     yield state
+
+
+def _rows_in_play(
+    problem: Problem, space: Space, state: Iterate, residual: Floats, last: Indices | None = None
+) -> tuple[Indices | None, float]:
+    """The rows near the tube's edges, or None for all; and the worst violation among those left out of `last`."""
+    rank, size = space[0].shape
+    if size < _SCREEN_FROM or (state.steps == 0 and not state.beta.any()):
+        return None, 0.0
+    room = row_violations(residual, state.beta, problem.lower, problem.upper, state.epsilon)
+    sample = np.sort(room[:: size // 1000 | 1])
+    share = 0.15 + 6 * rank / size + 2.5 * np.count_nonzero(sample >= 0) / len(sample)
+    rows = np.flatnonzero(room >= min(sample[int((1 - share) * (len(sample) - 1))], -1e-9)) if share < 0.5 else None
+    if last is None:
+        return rows, 0.0
+    room[last] = 0
+    return rows, float(room.max())
 
 
 def _proximal_step(
@@ -109,50 +79,92 @@ def _proximal_step(
     space: Space,
     watch: Watch,
     state: Iterate,
-    centre: Floats,
-    pushed: Floats,
+    rows: Indices | None,
     residual: Floats,
     aim: float,
-) -> tuple[float, int]:
-    penalty, sigma, beta = float(problem.upper[0]), state.sigma, state.beta
-    gradient = state.weights - space.weights(beta)
-    free, total, size, moved, farthest = _survey(beta, centre, penalty)
-    exact_steps, steps_before = 0, state.steps
-    for _ in range(_MAX_NEWTON_STEPS):
-        edges, excess = np.ones((2, len(free))), np.array([total, size - problem.budget])
-        count = 2 if problem.has_budget and (state.epsilon > 0 or excess[1] > 0) else 1
-        if count == 2:
-            edges[1] = np.sign(beta[free])
-        step, shift, work = space.direction(free, edges[:count], sigma, gradient, excess[:count])
-        if count == 2 and state.epsilon == 0 and shift[1] < 0:
-            count = 1
-            step, shift, work = space.direction(free, edges[:1], sigma, gradient, excess[:1])
-        values = space.values(step)
-        widening = float(shift[1]) if count == 2 else 0.0
-        slope = space.inner(gradient, step, values) - float(excess[:count] @ shift)
-        watch.spend(work + 40_000 + 10 * len(beta))
-        if not -np.inf < slope < 0:
-            break
-        longest = min(1.0, -state.epsilon / widening) if widening < 0 else 1.0
-        length, changed, change, crossed = _advance(
-            beta, pushed, residual, values, shift[0], sigma, state.epsilon == 0, widening, penalty,
-            slope, space.inner(step, step, values), longest,
+) -> float:
+    """Solve one step for `rows`, holding the others' β. Returns a bound on those rows' KKT violation."""
+    penalty, whole, centre, held = float(problem.upper[0]), space, state.beta, (0.0, 0.0)
+    if rows is not None:
+        space, centre, residual = of_features(space[0].take(rows, axis=1)), centre[rows], residual[rows]
+        others = np.delete(state.beta, rows) / penalty  # each is 0 or ±1, so these sums are exact
+        held = penalty * float(others.sum()), penalty * float(np.count_nonzero(others))
+    pushed, beta = _push(centre, residual, state.sigma, state.epsilon, penalty)
+    gradient = state.weights - all_weights(whole, _merged(state.beta, rows, beta))
+    weights, tube = state.weights.copy(), np.array([state.intercept, state.epsilon])
+    steps, violation, done = 0, np.inf, False
+    while not done and steps < _MAX_NEWTON_STEPS and not watch.exhausted:
+        taken, work, violation, done = _take_steps(
+            space, centre, beta, pushed, residual, weights, gradient, tube, state.sigma, penalty,
+            held[0], problem.budget - held[1], aim,
         )  # fmt: skip
-        state.weights = state.weights + length * step
-        state.intercept += length * shift[0]
-        state.epsilon = 0.0 if length == longest < 1 else max(state.epsilon + length * widening, 0.0)
-        state.steps += 1
-        gradient += length * step - space.weights(change, changed)
-        free, total, size, moved, farthest = _survey(beta, centre, penalty)
-        exact_steps += not crossed and length > 0.5
-        if farthest > aim * sigma:
-            if exact_steps or (-slope * sigma < _INEXACT * moved and length > 0.1):
+        steps += taken
+        watch.spend(work + 50_000)
+    state.beta, state.weights, state.steps = _merged(state.beta, rows, beta), weights, state.steps + steps
+    state.intercept, state.epsilon = tube.tolist()
+    return violation
+
+
+def _merged(whole: Floats, rows: Indices | None, part: Floats) -> Floats:
+    if rows is None:
+        return part
+    whole = whole.copy()
+    whole[rows] = part
+    return whole
+
+
+@compiled
+def _take_steps(
+    space: Space,
+    centre: Floats,
+    beta: Floats,
+    pushed: Floats,
+    residual: Floats,
+    weights: Floats,
+    gradient: Floats,
+    tube: Floats,
+    sigma: float,
+    penalty: float,
+    held_total: float,
+    budget: float,
+    aim: float,
+) -> tuple[int, float, float, bool]:
+    """Newton steps in place, `tube` being (b, ε). Returns their number, their work, the violation, and if done."""
+    free, total, size, moved, farthest = _survey(beta, centre, penalty)
+    steps, exact_steps, work, done = 0, 0, 0.0, False
+    while not done and steps < _MAX_NEWTON_STEPS and (work < _WORK_BETWEEN_CHECKS or exact_steps):
+        edges, excess, epsilon = np.ones((2, len(free))), np.array([total + held_total, size - budget]), tube[1]
+        for k in range(len(free)):
+            edges[1, k] = np.sign(beta[free[k]])
+        count = 2 if budget < np.inf and (epsilon > 0 or excess[1] > 0) else 1
+        while True:
+            step, shift = direction(space, free, edges[:count], sigma, gradient, excess[:count])
+            if count == 1 or epsilon > 0 or not shift[1] < 0:
                 break
-        elif exact_steps > 1:  # the second mends the first one's rounding and damping
-            break
-        if watch.exhausted:
-            break
-    return farthest / sigma, state.steps - steps_before
+            count = 1  # ε is at 0 and wants to go lower
+        values, widening = values_of(space, step), shift[1] if count == 2 else 0.0
+        slope = inner(space, gradient, step, values) - np.dot(excess[:count], shift)
+        work += step_work(space, len(free))
+        if not -np.inf < slope < 0:
+            return steps, work, farthest / sigma, True
+        longest = min(1.0, -epsilon / widening) if widening < 0 else 1.0
+        length, changed, change, crossed = _advance(
+            beta, pushed, residual, values, shift[0], sigma, epsilon == 0, widening, penalty,
+            slope, inner(space, step, step, values), longest,
+        )  # fmt: skip
+        pulled = weights_of(space, changed, change)
+        for k in range(len(step)):
+            weights[k] += length * step[k]
+            gradient[k] += length * step[k] - pulled[k]
+        tube[0] += length * shift[0]
+        tube[1] = 0.0 if length == longest < 1 else max(epsilon + length * widening, 0.0)
+        free, total, size, moved, farthest = _survey(beta, centre, penalty)
+        steps, exact_steps = steps + 1, exact_steps + int(not crossed and length > 0.5)
+        if farthest > aim * sigma:
+            done = exact_steps > 0 or (-slope * sigma < _INEXACT * moved and length > 0.1)
+        else:
+            done = exact_steps > 1  # the second mends the first one's rounding and damping
+    return steps, work, farthest / sigma, done
 
 
 @inlined

@@ -7,15 +7,15 @@ import numpy as np
 from svr_core.arrays import ROUNDOFF, Floats
 from svr_core.solvers.certificate import Certificate, certify, row_violations, sum_rounding
 from svr_core.solvers.chain import Chain
-from svr_core.solvers.factor import Factor, spread_out
+from svr_core.solvers.factor import Factor
 from svr_core.solvers.newton import Iterate, refine
 from svr_core.solvers.problem import Problem, Solution
 from svr_core.solvers.rows import ComputedRows
+from svr_core.solvers.spaces import all_weights, values_of
 from svr_core.solvers.watch import Watch
 
 _FIRST_SIGMA = 8.0  # times C
-_WARM_SIGMA, _SAMPLED_SIGMA = 20.0, 3.0  # times that, for starts that are already near
-_SAMPLE_FROM = 9000  # rows
+_WARM_SIGMA = 20.0  # times that, for a start that is already near
 _MAX_DIRECT_CHECK = 2e9  # kernel values
 _MAX_CHECKS = 6
 
@@ -34,8 +34,8 @@ class Guess:
 def solve(problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, guess: Guess | None) -> Solution:
     watch.stage = "Newton"
     best: Solution | None = None
-    state = _first_iterate(problem, rows, space, watch, guess)
-    for checks, _ in enumerate(refine(problem, space, watch, state, aim=0.03 * problem.tolerance), 1):
+    state = _first_iterate(problem, rows, space, guess)
+    for checks, _ in enumerate(refine(problem, space.arrays, watch, state, aim=0.03 * problem.tolerance), 1):
         solution = _certified(problem, rows, space, watch, state)
         if best is None or shortfall(problem, solution.certificate) < shortfall(problem, best.certificate):
             best = solution
@@ -55,48 +55,32 @@ def shortfall(problem: Problem, certificate: Certificate) -> tuple[bool, float]:
     return not certificate.holds, distance if np.isfinite(distance + certificate.primal) else np.inf
 
 
-def _first_iterate(
-    problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, guess: Guess | None
-) -> Iterate:
+def _first_iterate(problem: Problem, rows: ComputedRows, space: Factor | Chain, guess: Guess | None) -> Iterate:
     # A large C may never be reached; then β's size is set by K's, and a σ far past that costs β its digits.
     natural = 1e3 / max(float(rows.magnitudes.mean()) ** 2, 1e-200)
     sigma, beta = _FIRST_SIGMA * min(float(problem.upper[0]), natural), np.zeros(len(problem.y))
     if guess is not None:
-        weights = space.weights(guess.function) if guess.weights is None else guess.weights
+        weights = all_weights(space.arrays, guess.function) if guess.weights is None else guess.weights
         epsilon = guess.epsilon if problem.has_budget else problem.epsilon
-        misfit = np.abs(problem.y - space.values(weights) - guess.intercept).mean()
+        misfit = np.abs(problem.y - values_of(space.arrays, weights) - guess.intercept).mean()
         if misfit <= np.abs(problem.y).mean():  # else the kernel has changed too much for it to help
             return Iterate(guess.beta, weights, guess.intercept, epsilon, sigma * _WARM_SIGMA)
-    if isinstance(space, Factor) and len(beta) > _SAMPLE_FROM + 20 * len(space.features):
-        return _from_sample(problem, space, watch, sigma)
-    return Iterate(beta, space.weights(beta), 0.0, problem.epsilon, sigma)
-
-
-def _from_sample(problem: Problem, space: Factor, watch: Watch, sigma: float) -> Iterate:
-    """Start where a sample of the rows, each standing for several, puts the curve."""
-    some = np.sort(spread_out(np.arange(len(problem.y)), min(len(problem.y) // 6, 30_000)))
-    weight = len(problem.y) / len(some)
-    small = replace(problem, y=problem.y[some], lower=problem.lower[some] * weight, upper=problem.upper[some] * weight)
-    state = Iterate(np.zeros(len(some)), np.zeros(len(space.features)), 0.0, problem.epsilon, sigma * weight)
-    next(refine(small, Factor.explicit(space.features.take(some, axis=1)), watch, state, aim=0.1, exactly=False))
-    residual = problem.y - space.values(state.weights) - state.intercept
-    beta = np.where(np.abs(residual) > state.epsilon, np.copysign(problem.upper, residual), 0.0)
-    return Iterate(beta, state.weights, state.intercept, state.epsilon, sigma * _SAMPLED_SIGMA, state.steps)
+    return Iterate(beta, all_weights(space.arrays, beta), 0.0, problem.epsilon, sigma)
 
 
 def _certified(problem: Problem, rows: ComputedRows, space: Factor | Chain, watch: Watch, state: Iterate) -> Solution:
     beta = _balanced(problem, state.beta, rows.magnitudes)
-    weights = space.weights(beta)
+    weights = all_weights(space.arrays, beta)
     rounding = sum_rounding(rows.magnitudes, beta)
     if isinstance(space, Chain):
-        residual = problem.y - space.values(weights)
+        residual = problem.y - values_of(space.arrays, weights)
         certificate = certify(problem, beta, residual, rounding)
-        return Solution(beta, residual, certificate, "Newton", 0, weights, space.shortcut(beta))
+        return Solution(beta, residual, certificate, "Newton", 0, weights, space.shortcut(-rows.form[2], beta))
     if space.level == 0:
         return _certified_by_weights(problem, space, beta, state.weights, state.weights - weights)
     if rounding.max() > problem.tolerance:
         weights = state.weights  # Σβ·K is lost in rounding; this is the nearest thing to the answer
-    residual, error = problem.y - space.values(weights), space.spill(beta) * np.sqrt(space.leftover)
+    residual, error = problem.y - values_of(space.arrays, weights), space.spill(beta) * np.sqrt(space.leftover)
     norm_squared = float(weights @ weights)
     certificate = certify(problem, beta, residual, rounding, error=error, norm_squared=norm_squared)
     if not certificate.settled and certificate.rounding < problem.tolerance:
@@ -111,7 +95,7 @@ def _certified(problem: Problem, rows: ComputedRows, space: Factor | Chain, watc
 
 def _certified_by_weights(problem: Problem, space: Factor, beta: Floats, weights: Floats, mismatch: Floats) -> Solution:
     """The linear kernel's check. It goes through w, as on raw timestamps Σβ·K loses every digit."""
-    residual = problem.y - space.values(weights)
+    residual = problem.y - values_of(space.arrays, weights)
     rounding = ROUNDOFF * np.abs(weights) @ np.abs(space.features)
     certificate = certify(
         problem,

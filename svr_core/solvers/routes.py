@@ -148,7 +148,7 @@ def with_space(workspace: Workspace, level: float, limit: int, watch: Watch) -> 
     kernel, rows, space = workspace.kernel, workspace.rows, workspace.space
     size, features = workspace.X.shape
     if isinstance(kernel, Laplacian) and features == 1:
-        return replace(workspace, space=space or Chain(rows.points[0], kernel.gamma)), True
+        return replace(workspace, space=space or Chain(kernel.gamma * rows.points[0])), True
     if isinstance(kernel, Linear) and (features <= max(limit, 1000) or limit < size // 2):
         return replace(workspace, space=space or Factor.explicit(rows.points[:features])), True
     if not isinstance(space, Factor):

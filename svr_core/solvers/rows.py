@@ -25,8 +25,8 @@ class Rows(Protocol):
     def magnitudes(self) -> Floats:
         """m with |Kᵢⱼ| ≤ mᵢmⱼ."""
 
-    def block(self, rows: Indices) -> Floats:
-        """K[rows, rows]."""
+    def block(self, rows: Indices, columns: Indices) -> Floats:
+        """K[rows, columns]."""
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         """Σₖ weights[k] · K[rows[k], :], in float64."""
@@ -47,8 +47,8 @@ class MatrixRows:
     def magnitudes(self) -> Floats:
         return np.sqrt(np.abs(self.gram).max(axis=1))
 
-    def block(self, rows: Indices) -> Floats:
-        return self.gram[np.ix_(rows, rows)]
+    def block(self, rows: Indices, columns: Indices) -> Floats:
+        return self.gram[np.ix_(rows, columns)]
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         watch.spend(len(rows) * len(self.gram))
@@ -71,8 +71,8 @@ class ComputedRows:
     def magnitudes(self) -> Floats:
         return loops.magnitudes(self.form, self.points)
 
-    def block(self, rows: Indices) -> Floats:
-        return loops.matrix(self.form, self.points, rows, self.points.take(rows, axis=1), self.by_products)
+    def block(self, rows: Indices, columns: Indices) -> Floats:
+        return loops.matrix(self.form, self.points, rows, self.points.take(columns, axis=1), self.by_products)
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         return self.combine_at(self.points, rows, weights, watch)
@@ -131,12 +131,12 @@ class CachedRows(ComputedRows):
         self._held = np.full(capacity, -1)
         self._lock = threading.Lock()  # warm starts in several threads may share one cache
 
-    def block(self, rows: Indices) -> Floats:
+    def block(self, rows: Indices, columns: Indices) -> Floats:
         if len(self._store) < self.points.shape[1] or len(self.points) < _CACHE_FROM_FEATURES:
-            return super().block(rows)
+            return super().block(rows, columns)
         with self._lock:
             self._fetch(rows, rows, lambda start, stop: None)
-            return _gather(self._store, rows)
+            return _gather(self._store, rows, columns)
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         size, capacity = self.points.shape[1], len(self._store)
@@ -195,10 +195,10 @@ def _add_stored(store: Floats, slots: Indices, weights: Floats, out: Floats, sta
 
 
 @compiled
-def _gather(store: Floats, rows: Indices) -> Floats:
-    out = np.empty((len(rows), len(rows)), store.dtype)
+def _gather(store: Floats, rows: Indices, columns: Indices) -> Floats:
+    out = np.empty((len(rows), len(columns)), store.dtype)
     for i in range(len(rows)):
         row = store[rows[i]]
-        for j in range(i + 1):
-            out[i, j] = out[j, i] = row[np.uintp(rows[j])]
+        for j in range(len(columns)):
+            out[i, j] = row[np.uintp(columns[j])]
     return out

@@ -64,11 +64,12 @@ def _partner(
     residual: Floats, gram: Floats, half_diagonal: Floats, i: int, fall: Floats, edge: int, level: Any, flat: Any
 ) -> int:
     best = np.int32(-(2**31))
-    own = half_diagonal[i]
+    own, unit = half_diagonal[i], residual.dtype.type(flat / _FLAT)
     for k in range(len(residual)):
         pull = level - (residual[k] + fall[np.uintp(edge), k])
         curvature = own + half_diagonal[k] - gram[np.uintp(i), k]
-        best = max(best, _ranked(pull * abs(pull) * (flat / (curvature if curvature > flat else flat)), k))
+        gain = np.float32(pull * abs(pull) * (unit / (curvature if curvature > flat else flat)))
+        best = max(best, np.int32((gain.view(np.int32) & ~_ROW_BITS) | k))  # positive floats sort as their bits do
     return int(best & _ROW_BITS)
 
 

@@ -8,20 +8,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svr_core.arrays import Floats, Indices
+from svr_core.arrays import Floats
+from svr_core.solvers.block import SIZE, Block
 from svr_core.solvers.certificate import GAP_AIM, certify, extremes, midpoint, row_violations, sum_rounding
-from svr_core.solvers.machine import compiled
 from svr_core.solvers.problem import Problem, Solution
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo import take_steps
 from svr_core.solvers.watch import Watch
 
-_BLOCK = 512  # rows; their kernel block stays in the processor's cache
-_CARRIED = 0.6  # the most of a block that goes on into the next
-_STRETCH = 1.4  # over-relaxation, which saves a fifth of the steps
+_STRETCH = 1.5  # over-relaxation, which saves a fifth of the steps
 _BLOCK_GAIN, _WHOLE_GAIN = 0.2, 0.01  # a round ends when the pull has fallen to this share
-_STEPS_PER_ROW = 8
-_ROUND_OVERHEAD = 30_000
+_ROUND_OVERHEAD, _ROUND_WORK = 30_000, 2e6
 
 
 @dataclass(frozen=True)
@@ -56,7 +53,7 @@ class Smo:
         self._checked_beta = np.zeros(len(beta)) if residual is None else beta
         self._checked_residual = problem.y if residual is None else residual
         self._beta, self._steps, self._stuck = beta, 0, False
-        self._rough = len(beta) > _BLOCK and 1e-15 < problem.upper.max() < 1e15
+        self._rough = len(beta) > SIZE and 1e-15 < problem.upper.max() < 1e15
         self._stage: _Stage | None = None
 
     def run(self, until: float) -> Solution | None:
@@ -103,8 +100,7 @@ class _Stage:
         self._whole, self._problem, self._rows, self._watch = problem, problem, rows, watch
         self._beta, self._residual = start.beta.copy(), start.residual.copy()
         self._whole_beta, self._whole_residual = start.beta.copy(), start.residual.copy()
-        self._block, self._rounds = np.empty(0, np.intp), 0
-        self._gram: Floats | None = None  # kept once every row in play fits in one block
+        self._block = Block(rows, len(start.beta))
         self.index = np.arange(len(start.beta))
         self._began = watch.spent
         self.steps = 0
@@ -130,9 +126,8 @@ class _Stage:
             if len(self._beta) < total and self._watch.spent - self._began > 10 * (total**2 + 3e5) + self._began / 2:
                 return True
             self._watch.approach(now.pull, self._problem.tolerance)
-            if self._rounds % 3 == 1 and len(self._beta) > 96:
+            if self.steps and len(self._beta) > 96:
                 self._shrink(now)
-            self._rounds += 1
             if not self._round(now, spare, until):
                 return True
 
@@ -152,16 +147,10 @@ class _Stage:
     def _round(self, now: Standing, spare: float, until: float) -> bool:
         """Solve one block, and return whether anything moved."""
         problem, size = self._problem, len(self._beta)
-        if size <= _BLOCK:
-            block, tolerance = np.arange(size), max(0.9 * self.goal, _WHOLE_GAIN * now.pull)
-            max_steps = int(min(max(until - self._watch.spent, 1e4), 2e7) / (60 + size))
-            gram = self._gram = self._rows.block(block) if self._gram is None else self._gram
-        else:
-            block = self._block = _choose(
-                self._residual, self._beta, problem.lower, problem.upper, now.epsilon, self._block
-            )
-            tolerance, max_steps = max(0.5 * self.goal, _BLOCK_GAIN * now.pull), _STEPS_PER_ROW * _BLOCK
-            gram = self._rows.block(block)
+        gram = self._block.renew(problem, self._beta, self._residual, now.epsilon)
+        block, gain = self._block.members, _WHOLE_GAIN if size <= SIZE else _BLOCK_GAIN
+        tolerance = max((0.9 if size <= SIZE else 0.5) * self.goal, gain * now.pull)
+        max_steps = int(min(max(until - self._watch.spent, 1e4), _ROUND_WORK) / (60 + len(block)))
         before = self._beta[block]
         after, local = before.copy(), (self._residual[block] - now.intercept).astype(gram.dtype)
         lower, upper = problem.lower[block], problem.upper[block]
@@ -169,11 +158,13 @@ class _Stage:
             gram, local, after, lower, upper, problem.epsilon, spare, now.by_edge, tolerance, max_steps, _STRETCH
         )
         self.steps += steps
-        self._watch.spend(_ROUND_OVERHEAD + steps * (60 + len(block) * local.itemsize / 8) + len(block) ** 2)
+        self._watch.spend(
+            _ROUND_OVERHEAD + steps * (60 + len(block) * local.itemsize / 8) + (size > SIZE) * SIZE**2 / 2
+        )
         change = after - before
         moved = np.flatnonzero(change)
         self._beta[block] = after
-        if size <= _BLOCK:
+        if size <= SIZE:
             self._residual = local.astype(np.float64) + now.intercept
         else:
             self._residual -= self._rows.combine(block[moved], change[moved], self._watch)
@@ -190,39 +181,6 @@ class _Stage:
         self._problem = replace(
             problem, y=problem.y[keep], lower=problem.lower[keep], upper=problem.upper[keep], budget=budget
         )
-        position = np.full(len(room), -1)
-        position[keep] = np.arange(len(keep))
-        self._block = position[self._block][position[self._block] >= 0]
-        self._rows, self.index, self._gram = rows, self.index[keep], None
+        carried = np.flatnonzero(np.isin(keep, self._block.members, assume_unique=True, kind="table"))
+        self._rows, self.index, self._block = rows, self.index[keep], Block(rows, len(keep), carried)
         self._beta, self._residual = beta[keep], self._residual[keep]
-
-
-@compiled
-def _choose(residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float, last: Indices) -> Indices:
-    """The next block: the newest free rows of the last, and from each stripe of rows the keenest to rise and to fall."""
-    size, taken = _BLOCK, np.zeros(len(beta), np.bool_)
-    kept, count = np.empty(size, np.intp), 0
-    for row in last:
-        if count < size * _CARRIED and beta[row] != 0 and lower[row] < beta[row] < upper[row]:
-            kept[count], taken[row] = row, True
-            count += 1
-    stripes = (size - count) // 2
-    keenest, wish = np.full((2, stripes), -1), np.full((2, stripes), -np.inf)
-    for first in range(0, len(beta), stripes):
-        for stripe in range(min(stripes, len(beta) - first)):
-            row = np.uintp(first + stripe)
-            b, r, open_ = beta[row], residual[row], not taken[row]
-            rising = r - (epsilon if b >= 0 else -epsilon) if open_ & (b < upper[row]) else -np.inf
-            falling = (epsilon if b > 0 else -epsilon) - r if open_ & (b > lower[row]) else -np.inf
-            keenest[0, stripe] = first + stripe if rising > wish[0, stripe] else keenest[0, stripe]
-            keenest[1, stripe] = first + stripe if falling > wish[1, stripe] else keenest[1, stripe]
-            wish[0, stripe], wish[1, stripe] = max(wish[0, stripe], rising), max(wish[1, stripe], falling)
-    block, filled = np.empty(size, np.intp), 0
-    for stripe in range(stripes):
-        for row in keenest[:, stripe]:
-            if row >= 0 and not taken[row]:
-                block[filled], taken[row] = row, True
-                filled += 1
-    for k in range(count):
-        block[filled + k] = kept[k]
-    return block[: filled + count]

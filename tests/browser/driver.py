@@ -39,7 +39,10 @@ class Tab:
     def refitting(self):
         before = self.root.get_attribute("data-fit")
         yield
-        self.page.wait_for_function("(before) => ![before, undefined].includes(document.querySelector('[data-testid=live-plot]')?.dataset.fit)", arg=before)
+        self.page.wait_for_function(
+            "(before) => ![before, undefined].includes(document.querySelector('[data-testid=live-plot]')?.dataset.fit)",
+            arg=before,
+        )
         self.settle()
 
     def control(self, name):
@@ -100,7 +103,9 @@ class Tab:
 
     def send_file(self, name, content):
         content = content.encode() if isinstance(content, str) else content
-        self.page.locator("input[type=file]").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+        self.page.locator("input[type=file]").set_input_files(
+            {"name": name, "mimeType": "text/plain", "buffer": content}
+        )
 
     def upload(self, name, content):
         with self.refitting():

@@ -55,7 +55,9 @@ def test_picking_searching_and_applying(visit):
 
 def test_the_map_fills_in_and_can_be_stopped(visit):
     tab = visit("tune?data=friedman&size=2000", wait=False)
-    filled = "document.querySelector('[data-plot=map]')?.plot.traces[0].z.flatMap((row) => [...row]).filter(isFinite).length"
+    filled = (
+        "document.querySelector('[data-plot=map]')?.plot.traces[0].z.flatMap((row) => [...row]).filter(isFinite).length"
+    )
     tab.page.wait_for_function(filled)
     tab.control("stop").click()
     expect(tab.control("resume")).to_be_visible()

@@ -9,7 +9,12 @@ def test_the_first_screen_has_every_layer_and_its_controls_in_view(visit):
     tab = visit()
     for layer in ("curve", "tube", "above", "below", "inside", "free", "bounded", "held_out", "truth"):
         assert len(tab.trace(layer)["x"]) > 0, layer
-    for part in (tab.root.locator("figure"), tab.root.locator(".legend"), tab.root.locator(".stats"), *map(tab.control, ("kernel", "C", "epsilon", "gamma"))):
+    for part in (
+        tab.root.locator("figure"),
+        tab.root.locator(".legend"),
+        tab.root.locator(".stats"),
+        *map(tab.control, ("kernel", "C", "epsilon", "gamma")),
+    ):
         expect(part).to_be_in_viewport(ratio=0.99)
     inked = "(canvas) => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)"
     assert tab.root.locator(".area > canvas").evaluate(inked)

@@ -13,7 +13,11 @@ def test_an_upload_is_fitted_and_refitted(visit):
     tab.go("Explore")
     assert sorted(tab.points()) == list(range(2, 62))
     assert all(len(tab.trace(layer)["x"]) for layer in ("curve", "tube", "above", "below", "free", "bounded"))
-    for change in (lambda: tab.type("C", 0.1), lambda: tab.type("epsilon", 40), lambda: tab.choose("kernel", "polynomial")):
+    for change in (
+        lambda: tab.type("C", 0.1),
+        lambda: tab.type("epsilon", 40),
+        lambda: tab.choose("kernel", "polynomial"),
+    ):
         before = tab.trace("curve")["y"][0]
         change()
         assert tab.trace("curve")["y"][0] != pytest.approx(before, abs=0.01)
@@ -77,7 +81,12 @@ def test_markup_in_names_and_cells_stays_text_on_every_page(visit, tmp_path, fea
     rows = [[k, k * k % 7, *([HOSTILE[k % 2]] if features == 2 else [1]), k % 5 + k] for k in range(30)]
     rows[3][0] = HOSTILE[1]  # a stray word, which a note quotes
     text = io.StringIO()
-    csv.writer(text).writerows([[HOSTILE[1], HOSTILE[0] + "_id", HOSTILE[0], HOSTILE[2]], *([row[0], k, *row[2:]] for k, row in enumerate(rows))])
+    csv.writer(text).writerows(
+        [
+            [HOSTILE[1], HOSTILE[0] + "_id", HOSTILE[0], HOSTILE[2]],
+            *([row[0], k, *row[2:]] for k, row in enumerate(rows)),
+        ]
+    )
     tab = visit("data")
     tab.upload(HOSTILE[0][:4] + "(x).csv", text.getvalue())
     main = tab.page.get_by_test_id("stMain")
@@ -86,10 +95,16 @@ def test_markup_in_names_and_cells_stays_text_on_every_page(visit, tmp_path, fea
         tab.go(title)
         expect(main.locator("img, a[href='/x'], svg a, .katex:visible")).to_have_count(0)
     expect(tab.root.locator(".ytitle")).to_contain_text(HOSTILE[2])
-    for section, label in (("Table of points", "Points (CSV)"), ("Predict", "Download the prediction"), ("Show the code", "Points (CSV)")):
+    for section, label in (
+        ("Table of points", "Points (CSV)"),
+        ("Predict", "Download the prediction"),
+        ("Show the code", "Points (CSV)"),
+    ):
         tab.section(section)
         expect(tab.page.get_by_role("button", name=label)).to_be_visible()
-        cells = [cell for row in csv.reader(io.StringIO(tab.settle().download(label).decode("utf-8-sig"))) for cell in row]
+        cells = [
+            cell for row in csv.reader(io.StringIO(tab.settle().download(label).decode("utf-8-sig"))) for cell in row
+        ]
         assert not [cell for cell in cells if cell.startswith("=")]
         expect(main.locator("img, a[href='/x']")).to_have_count(0)
         expect(tab.page.get_by_role("button", name="Download as CSV")).to_have_count(0)

@@ -53,18 +53,32 @@ def test_a_large_fit_freezes_nobody_and_stops_when_its_visitor_leaves(visit, ser
 
 
 def test_the_installed_wheel_runs_from_any_folder_under_a_sub_path(visit, tmp_path):
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT], check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, ROOT],
+        check=True,
+        capture_output=True,
+    )
     (wheel,) = tmp_path.glob("*.whl")
-    assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {"svr_core", "svr_ui", "svr_explorer"}
+    assert {name.split("/")[0].split("-")[0] for name in zipfile.ZipFile(wheel).namelist()} == {
+        "svr_core",
+        "svr_ui",
+        "svr_explorer",
+    }
     venv.create(home := tmp_path / "environment")
     paths = sysconfig.get_paths(vars={"base": home, "platbase": home})
     # The dependencies come from this environment, so that the test needs no network.
     Path(paths["purelib"], "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     python = Path(paths["scripts"], "python.exe" if os.name == "nt" else "python")
-    subprocess.run([python, "-m", "pip", "install", "--no-deps", "--no-index", "--ignore-installed", wheel], check=True, capture_output=True)
+    subprocess.run(
+        [python, "-m", "pip", "install", "--no-deps", "--no-index", "--ignore-installed", wheel],
+        check=True,
+        capture_output=True,
+    )
     (folder := tmp_path / "elsewhere").mkdir()
     (folder / "mine.csv").write_text(sine_csv())
-    with serving([str(Path(paths["scripts"], "svr-explorer")), "mine.csv", "--server.baseUrlPath", "class/svr"], folder) as installed:
+    with serving(
+        [str(Path(paths["scripts"], "svr-explorer")), "mine.csv", "--server.baseUrlPath", "class/svr"], folder
+    ) as installed:
         assert "Network URL" not in installed.log.read_text()
         tab = visit("class/svr/compare", at=installed.url, color_scheme="dark", wait=False)
         tab.page.set_default_timeout(180_000)  # this copy compiles afresh
@@ -76,7 +90,13 @@ def test_the_installed_wheel_runs_from_any_folder_under_a_sub_path(visit, tmp_pa
         tab.page.close()
 
 
-DEGENERATE = ["x,y\n1,2", "x,y\n1,2\n2,3", "x,y\n" + "3,1\n3,2\n" * 10, "x,y\n" + "1,5\n2,5\n" * 10, "x,y\n1e90,1e95\n2e90,3\n5,4"]
+DEGENERATE = [
+    "x,y\n1,2",
+    "x,y\n1,2\n2,3",
+    "x,y\n" + "3,1\n3,2\n" * 10,
+    "x,y\n" + "1,5\n2,5\n" * 10,
+    "x,y\n1e90,1e95\n2e90,3\n5,4",
+]
 
 
 @pytest.mark.parametrize("seed", range(len(DEGENERATE) + 1))
@@ -90,7 +110,9 @@ def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
     for title in chance.sample(["Compare", "Tune", "Five understandings", "Solver", "Data"], 5) + ["Explore"]:
         tab.page.get_by_role("link", name=title, exact=True).click()
         tab.page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
-        widgets = tab.page.locator("[data-testid=stButtonGroup] button, .live-plot :is(.chips button, input[type=range]):not([name=preset]):visible")
+        widgets = tab.page.locator(
+            "[data-testid=stButtonGroup] button, .live-plot :is(.chips button, input[type=range]):not([name=preset]):visible"
+        )
         for _ in range(3):
             tab.settle()
             chance.choice(widgets.all() or [tab.root]).click()

@@ -45,7 +45,7 @@ def test_each_route_is_certified_and_predicts_the_true_sum(rows, features, kerne
     assert (np.abs(model.predict(new, max_error=1e-4) - expected) <= 1e-4 + rounding).all()
 
 
-def test_a_sampled_start_on_many_rows_is_certified():
+def test_a_fit_that_leaves_rows_out_of_its_steps_is_certified_on_all():
     X, y = noisy(12_000)
     model = fit(X, y, C=10, nu=0.05)
     residuals = y - gram(RBF(), X, X[model.support]) @ model.beta[model.support] - model.intercept

@@ -1,0 +1,93 @@
+"""SMO's working set: a fixed number of rows and their kernel block, of which each round replaces a part."""
+
+import numpy as np
+
+from svr_core.arrays import Floats, Indices
+from svr_core.solvers.machine import compiled
+from svr_core.solvers.problem import Problem
+from svr_core.solvers.rows import Rows
+
+SIZE = 672  # rows: few enough to stay in the processor's cache, and no power of two, which would thrash it
+_CARRIED = 0.6  # the most of a block that is kept for being free
+
+
+class Block:
+    def __init__(self, rows: Rows, size: int, carried: Indices | None = None) -> None:
+        """All of `size` rows if they fit; or else `carried`, made up to a full block with any others."""
+        self._rows, self._is_whole = rows, size <= SIZE
+        self.members = np.arange(min(size, SIZE))
+        if carried is not None and not self._is_whole:
+            self.members = np.concatenate([carried, np.setdiff1d(self.members, carried, assume_unique=True)])[:SIZE]
+        self._ages = np.zeros(SIZE, np.intp)
+        self._gram: Floats | None = None
+
+    def renew(self, problem: Problem, beta: Floats, residual: Floats, epsilon: float) -> Floats:
+        """Bring in the rows that most want to move, and return the members' kernel block."""
+        if not self._is_whole:
+            slots = _replace(self.members, self._ages, residual, beta, problem.lower, problem.upper, epsilon)
+            if self._gram is not None:
+                _overwrite(self._gram, slots, self._rows.block(self.members[slots], self.members))
+        if self._gram is None:
+            self._gram = self._rows.block(self.members, self.members)
+        return self._gram
+
+
+@compiled
+def _replace(
+    members: Indices, ages: Indices, residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float
+) -> Indices:
+    """Keep the newest free members, and add the keenest to rise and to fall from each stripe of rows.
+
+    Returns the slots that changed hands.
+    """
+    wanted, is_member = np.zeros(len(beta), np.bool_), np.zeros(len(beta), np.bool_)
+    kept = 0
+    for age in range(ages.max() + 1):
+        for slot in range(SIZE):
+            row = members[slot]
+            if ages[slot] == age and kept < SIZE * _CARRIED and beta[row] != 0 and lower[row] < beta[row] < upper[row]:
+                wanted[row], kept = True, kept + 1
+    for slot in range(SIZE):
+        is_member[members[slot]] = True
+        ages[slot] = min(ages[slot] + 1, 7) if wanted[members[slot]] else 0
+
+    stripes = (SIZE - kept) // 2
+    risers, fallers = np.full(stripes, -1), np.full(stripes, -1)
+    most_rising, most_falling = np.full(stripes, -np.inf), np.full(stripes, -np.inf)
+    for first in range(0, len(beta), stripes):
+        betas, residuals, taken = beta[first:], residual[first:], wanted[first:]
+        lows, highs = lower[first:], upper[first:]
+        for k in range(min(stripes, len(betas))):
+            b, r = betas[k], residuals[k]
+            rising = r - (epsilon if b >= 0 else -epsilon) if (b < highs[k]) & ~taken[k] else -np.inf
+            falling = (epsilon if b > 0 else -epsilon) - r if (b > lows[k]) & ~taken[k] else -np.inf
+            if rising > most_rising[k]:
+                risers[k], most_rising[k] = first + k, rising
+            if falling > most_falling[k]:
+                fallers[k], most_falling[k] = first + k, falling
+    for stripe in range(stripes):
+        for row in (risers[stripe], fallers[stripe]):
+            if row >= 0:
+                wanted[row] = True
+
+    slots, changed, slot = np.empty(SIZE, np.intp), 0, 0
+    for stripe in range(stripes):
+        for row in (risers[stripe], fallers[stripe]):
+            if row >= 0 and not is_member[row]:
+                while wanted[members[slot]]:
+                    slot += 1
+                members[slot], is_member[row], slots[changed] = row, True, slot
+                changed += 1
+    return slots[:changed]
+
+
+@compiled
+def _overwrite(gram: Floats, slots: Indices, fresh: Floats) -> None:
+    """Put new rows into a symmetric matrix."""
+    for k in range(len(slots)):
+        row = gram[slots[k]]
+        for j in range(len(row)):
+            row[j] = fresh[k, j]
+    for j in range(len(gram)):
+        for k in range(len(slots)):
+            gram[j, np.uintp(slots[k])] = fresh[k, j]
