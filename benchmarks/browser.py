@@ -91,7 +91,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, serving() as app, chromium() as browser:
         script = shutil.copy(Path(__file__).with_name("plain_app.py"), folder)  # away from our Streamlit settings
         quiet = ("--server.address", "localhost", "--browser.gatherUsageStats", "false")
-        table("Explore", ["points", "ours, ms", "plain app, ms", "ratio", "repaints a second: dragging C", "dragging γ"])
+        table(
+            "Explore", ["points", "ours, ms", "plain app, ms", "ratio", "repaints a second: dragging C", "dragging γ"]
+        )
         explore = {}
         with serving((*STREAMLIT, str(script), *quiet), Path(folder)) as plain:
             for size in (200, 2000, 20_000, 200_000):

@@ -67,14 +67,22 @@ async def huge_fit(server: Server) -> None:
 
 
 async def measure_load(server: Server) -> None:
-    table("Replies, each visitor changing a setting about once a second", ["visitors", "median, ms", "95th percentile, ms", "against one"])
+    table(
+        "Replies, each visitor changing a setting about once a second",
+        ["visitors", "median, ms", "95th percentile, ms", "against one"],
+    )
     alone = 0.0
     for count, burdened in ((1, False), (VISITORS, False), (VISITORS, True)):
         burden = asyncio.create_task(huge_fit(server)) if burdened else None
         replies = np.concatenate(await asyncio.gather(*(pupil(server, seed) for seed in range(count))))
         slow = float(np.percentile(replies, 95))
         alone = alone or slow
-        row(f"{count}{', and one fitting 200,000 × 10' * burdened}", ms(float(np.median(replies))), ms(slow), times(slow / alone))
+        row(
+            f"{count}{', and one fitting 200,000 × 10' * burdened}",
+            ms(float(np.median(replies))),
+            ms(slow),
+            times(slow / alone),
+        )
         if burden is not None and not burden.cancel():
             burden.result()
 

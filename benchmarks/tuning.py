@@ -38,14 +38,22 @@ def compare_grids(dataset: Dataset) -> None:
     penalties, gammas = (grid_values(parameter, 10, features) for parameter in (PENALTY, RBF.parameters[0]))
     cells = [Settings(RBF(gamma), C, epsilon=0.1) for gamma, C in product(gammas, penalties)]
     seconds, scores = best_time(lambda: dict(cross_validate(folds, cells)), 5)
-    pipeline = TransformedTargetRegressor(make_pipeline(StandardScaler(), SVR(cache_size=2000)), transformer=StandardScaler())
+    pipeline = TransformedTargetRegressor(
+        make_pipeline(StandardScaler(), SVR(cache_size=2000)), transformer=StandardScaler()
+    )
     grid = {"regressor__svr__C": penalties, "regressor__svr__gamma": gammas}
     splits = [(fold.train, fold.test) for fold in folds]
     rival = GridSearchCV(pipeline, grid, cv=splits, scoring="neg_root_mean_squared_error", n_jobs=2, refit=False)
     rival_seconds, _ = best_time(lambda: rival.fit(dataset.X, dataset.y))
     best = min(score.error for score in scores.values())
     name = f"{dataset.source.name} {len(dataset.y):,}×{features}"
-    row(name, f"{seconds:.2f}", f"{rival_seconds:.1f}", times(rival_seconds / seconds), f"{best:.4f}, {-rival.best_score_:.4f}")
+    row(
+        name,
+        f"{seconds:.2f}",
+        f"{rival_seconds:.1f}",
+        times(rival_seconds / seconds),
+        f"{best:.4f}, {-rival.best_score_:.4f}",
+    )
 
 
 def compare_search(dataset: Dataset) -> None:
@@ -64,7 +72,9 @@ def main() -> None:
     names = ("concrete", "motorcycle", "auto_mpg") if folder else ()
     real = [all_rows(Source.of(name, pd.read_csv(folder / f"{name}.csv"))) for name in names]
     warm_up()
-    table("A 10×10 grid of C and γ, 5 folds", ["data", "ours, s", "GridSearchCV, s", "ratio", "best RMSE: ours, theirs"])
+    table(
+        "A 10×10 grid of C and γ, 5 folds", ["data", "ours, s", "GridSearchCV, s", "ratio", "best RMSE: ours, theirs"]
+    )
     for dataset in (all_rows(generate(Recipe(size=2000))), *real[:1]):
         compare_grids(dataset)
     table("Find good settings", ["data", "settings tried", "s", "RMSE", "best of a 19×10×7 grid", "difference"])
