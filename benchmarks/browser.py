@@ -15,7 +15,8 @@ from svr_core.warm_up import warm_up
 
 # From a key press to the frame after the one in which the new picture's marker changed.
 _STOPWATCH = """([selector, attribute]) => {
-  const read = () => { const node = document.querySelector(selector); return attribute ? node?.getAttribute(attribute) : node?.textContent; };
+  const node = () => document.querySelector(selector);
+  const read = () => (attribute ? node()?.getAttribute(attribute) : node()?.textContent);
   const before = read();
   window.lap = new Promise((done) => addEventListener("keydown", ({ timeStamp }) => {
     const check = () => {

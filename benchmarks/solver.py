@@ -103,9 +103,8 @@ def compare_fits(group: str, folder: Path | None) -> None:
             times(nu_ratios[-1]),
             peak_megabytes(case),
         )
-    print(
-        f"\nGeometric mean {times(geometric_mean(ratios))}, lowest {times(min(ratios))}. ν-SVR takes {times(geometric_mean(nu_ratios))} the time, at most {times(max(nu_ratios))}."
-    )
+    print(f"\nGeometric mean {times(geometric_mean(ratios))}, lowest {times(min(ratios))}.", end=" ")
+    print(f"ν-SVR takes {times(geometric_mean(nu_ratios))} the time, at most {times(max(nu_ratios))}.")
 
 
 def _sweep(case: Case, name: str, values: Floats, warm: bool) -> None:

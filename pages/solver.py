@@ -16,8 +16,9 @@ live_plot(SolverView)
 
 with st.expander("The derivation, from the primal to f(x)"):
     st.markdown(r"""
-**The primal.** The curve is $f(X) = W^T\varphi(X) + b$, where $\varphi$ turns an input into features and $W$ holds their
-coefficients (the plots write $x$ and $w$). Point $i$ of $l$ may stick out of the tube by $\xi_i$ above or $\xi_i'$ below:
+**The primal.** The curve is $f(X) = W^T\varphi(X) + b$, where $\varphi$ turns an input into features and $W$ holds
+their coefficients (the plots write $x$ and $w$). Point $i$ of $l$ may stick out of the tube by $\xi_i$ above or
+$\xi_i'$ below:
 
 $$
 \min\ \tfrac12 W^TW + C\sum_{i=1}^{l}(\xi_i + \xi_i') \quad\text{with}\quad
@@ -48,9 +49,9 @@ $$
 
 The $\beta$ must sum to zero, so one cannot move alone: SMO moves two.
 
-**The curve** is $f(X) = \sum_i\beta_iK(X_i, X) + b$. A free support vector, with $0 < |\beta_i| < C$, lies on the tube's
-edge, so it says that $b = y_i - \varepsilon\operatorname{sign}\beta_i - \sum_j\beta_jK(X_j, X_i)$; $b$ is the mean of
-what they say.
+**The curve** is $f(X) = \sum_i\beta_iK(X_i, X) + b$. A free support vector, with $0 < |\beta_i| < C$, lies on the
+tube's edge, so it says that $b = y_i - \varepsilon\operatorname{sign}\beta_i - \sum_j\beta_jK(X_j, X_i)$;
+$b$ is the mean of what they say.
 """)
 
 with st.expander("When the solver takes the Newton route instead"):
@@ -58,8 +59,10 @@ with st.expander("When the solver takes the Newton route instead"):
     latest = f" Your last fit in Explore took the **{fitted.svr.route}** route." if fitted else ""
     st.markdown(
         "The steps above come from the solver's own SMO, which also stretches each step a little when it is not being "
-        "watched. With one or two features, or a linear or polynomial kernel, a few dozen features reproduce the kernel "
-        "almost exactly. For more than a few hundred points, or when SMO stalls, the solver then moves every β at once by "
+        "watched. With one or two features, or a linear or polynomial kernel, a few "
+        "dozen features reproduce the kernel "
+        "almost exactly. For more than a few hundred points, or when SMO stalls, the "
+        "solver then moves every β at once by "
         "Newton's method.\n\nThe answer is the same: the problem is convex, so it has one best w, and both routes must "
         f"pass the same check of the KKT conditions and the gap, for the true kernel.{latest}"
     )

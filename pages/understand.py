@@ -16,7 +16,8 @@ LESSONS = {
         Regularisation,
         "**Why not follow the points as closely as we can?** SVR forgives errors inside a tube of half-height ε. "
         "What sticks out is *slack*, ξ, at a price of C a unit. It also pays ½‖w‖², where ‖w‖ is the size of "
-        "the curve's coefficients (for a line, the slope). Move C, and watch the error on points *held out* of the fit.",
+        "the curve's coefficients (for a line, the slope). Move C, and watch the "
+        "error on points *held out* of the fit.",
         r"""
 SVR chooses the curve $f$, with coefficients $w$ and intercept $b$, that makes
 $$\tfrac12\lVert w\rVert^2 + C\sum_i \xi_i$$ smallest. Here $\xi_i = \max(0, |y_i - f(x_i)| - \varepsilon)$ is
@@ -96,8 +97,8 @@ its square is $K(x,x) - 2K(x,x') + K(x',x')$. The grey region is this bound.
         r"""
 Label the copies $(x_i, y_i + s)$ as $+1$ and $(x_i, y_i - s)$ as $-1$. A classifier scores a point as
 $\delta\,(y - f(x))$, where $f(x) = w\cdot\varphi(x) + b$ is its boundary, $\varphi(x)$ the features of $x$, and
-$\delta$ its weight on $y$. It wants scores of at least $+1$ and at most $-1$, so its margins are $f \pm 1/\delta$, and both
-copies of a point are clear of them when
+$\delta$ its weight on $y$. It wants scores of at least $+1$ and at most $-1$, so its margins are
+$f \pm 1/\delta$, and both copies of a point are clear of them when
 
 $$
 |y_i - f(x_i)| \le s - 1/\delta .
@@ -108,11 +109,12 @@ $\tfrac12\delta^2(1 + \lVert w\rVert^2)$ plus a price $C'$ on each unit of score
 $\delta$ this is SVR's objective times $\delta^2$, with $C = C'/\delta$. The classifier chooses that very $\delta$ when
 
 $$
-\delta = \frac{\sum_i |\beta_i|}{1 + \lVert w\rVert^2 + C\sum_i\xi_i},\qquad s = \varepsilon + \frac1\delta,\qquad C' = C\delta ,
+\delta = \frac{\sum_i |\beta_i|}{1 + \lVert w\rVert^2 + C\sum_i\xi_i},
+\qquad s = \varepsilon + \frac1\delta,\qquad C' = C\delta ,
 $$
 
-where $\beta_i$ is point $i$'s weight in the SVR fit and $\xi_i$ its slack. The classifier here is trained afresh at each
-shift, with that $C'$ and the kernel $K(x, x') + yy'$, by the same solver that fits SVR.
+where $\beta_i$ is point $i$'s weight in the SVR fit and $\xi_i$ its slack. The classifier here is trained afresh at
+each shift, with that $C'$ and the kernel $K(x, x') + yy'$, by the same solver that fits SVR.
 """,
     ),
     "5": (

@@ -9,16 +9,25 @@ from svr_core.model import Role
 def explain(fitted: Fitted, *, beyond_data: bool = False, editing: bool = False) -> str:
     """`beyond_data`: the view reaches well outside the data. `editing`: the user is moving points."""
     model, kernel = fitted.svr, fitted.settings.kernel
-    unpinned = "No support vector is free, so nothing pins b: it sits midway in the range that the points allow, and even a point with β = 0 can move it."
+    unpinned = (
+        "No support vector is free, so nothing pins b: it sits midway in the range that the points "
+        "allow, and even a point with β = 0 can move it."
+    )
     if not model.converged:
         return why_unconverged(fitted)
     if len(model.support) == 0:
-        return "The tube holds every point, so there is no support vector and the fit is flat, midway between the extremes. Lower ε."
+        return (
+            "The tube holds every point, so there is no support vector and the fit is flat, "
+            "midway between the extremes. Lower ε."
+        )
     if editing and fitted.count(Role.FREE) == 0:
         return unpinned
     if beyond_data:
         if kernel.is_local:
-            return "Outside the data the support vectors' kernels fade, so the curve settles on b: SVR does not continue a trend."
+            return (
+                "Outside the data the support vectors' kernels fade, so the curve settles "
+                "on b: SVR does not continue a trend."
+            )
         return "Outside the data the curve follows the kernel's own shape, with no points to check it."
     if _is_badly_scaled(fitted):
         return (

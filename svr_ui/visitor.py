@@ -40,6 +40,7 @@ class Visitor:
         self.saved: Data | None = None
         self.lacks_own_data = False  # the link was made with data that links do not hold
         self.destination: str | None = None  # a page that the live plot asks to open
+        self.page_is_behind = False  # work came back after a reload, and the page does not show it yet
         self._all[self.token] = self
 
     @classmethod
@@ -98,6 +99,7 @@ class Visitor:
         if earlier is None or earlier is self:
             return
         self.set_aside = self.set_aside or earlier.set_aside
+        self.page_is_behind = True
         if not earlier.experiment.data.is_own:
             return
         if self.lacks_own_data:

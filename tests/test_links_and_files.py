@@ -105,9 +105,10 @@ def test_own_data_never_goes_into_a_link():
 @pytest.mark.parametrize(
     "query",
     [
-        "C=-1", "C=nan", "C=1e9", "gamma=abc", "kernel=eval", "kernel=polynomial&degree=2.5", "nu=2", "standardise=maybe", "method=ridge",
-        "data=../etc", "size=1e12", "seed=-4", "noise_kind=loud", f"target={HOSTILE[0]}", "feature=y", "held_out=0.99", "split=odd",
-        "panel=kernel:none", "&".join(["panel=kernel:rbf"] * 10), "v=2",
+        "C=-1", "C=nan", "C=1e9", "gamma=abc", "kernel=eval", "kernel=polynomial&degree=2.5", "nu=2",
+        "standardise=maybe", "method=ridge",
+        "data=../etc", "size=1e12", "seed=-4", "noise_kind=loud", f"target={HOSTILE[0]}", "feature=y",
+        "held_out=0.99", "split=odd", "panel=kernel:none", "&".join(["panel=kernel:rbf"] * 10), "v=2",
     ],
 )  # fmt: skip
 def test_a_bad_value_in_a_link_is_reported_and_left_at_its_default(query):

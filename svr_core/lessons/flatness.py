@@ -23,7 +23,7 @@ def line_slacks(x: Floats, y: Floats, slope: float, height: float, epsilon: floa
 
 
 def holding_heights(x: Floats, y: Floats, slopes: Floats, epsilon: float) -> tuple[Floats, Floats]:
-    """For each slope, the lowest and the highest b at which the tube holds every point. Lowest > highest if none does."""
+    """For each slope, the lowest and highest b at which the tube holds every point; crossed if none does."""
     offsets = y - slopes[:, None] * x
     return offsets.max(axis=1) - epsilon, offsets.min(axis=1) + epsilon
 

@@ -145,7 +145,7 @@ def _sweep(
     start: int,
     stop: int,
 ) -> None:
-    """Evaluate K(left point rows[k], right point j) tile by tile. Store it if there are slots; sum it if there are weights."""
+    """K(left point rows[k], right point j), tile by tile: stored if there are slots, summed if there are weights."""
     distance, height = form[0] == SQUARED_DISTANCE, _PRODUCT_ROWS if by_products else 4
     padded = -(-len(rows) // height) * height
     factors = np.zeros(padded, right.dtype)

@@ -46,7 +46,6 @@ def refine(problem: Problem, space: Space, watch: Watch, state: Iterate, aim: fl
         rows, missed = _rows_in_play(problem, space, state, residual, rows)
         if watch.exhausted:
             break
-        watch.approach(max(violation, missed), problem.tolerance / 30)
         if missed > max(violation, aim):
             continue  # the curve reached rows that were left out, so take this step again with them
         if violation <= aim:
@@ -99,6 +98,7 @@ def _proximal_step(
             held[0], problem.budget - held[1], aim,
         )  # fmt: skip
         steps += taken
+        watch.approach(2 * violation, problem.tolerance / 30)
         watch.spend(work + 50_000)
     state.beta, state.weights, state.steps = _merged(state.beta, rows, beta), weights, state.steps + steps
     state.intercept, state.epsilon = tube.tolist()

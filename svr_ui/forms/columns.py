@@ -38,8 +38,18 @@ def columns_form(visitor: Visitor) -> None:
     with left:
         numbers = {name: name for name in names if kind_of(source.frame[name]) == "number"}
         menu("Predict (y)", numbers, selection.target, choose_target, key="target")
-        bound(st.slider, HELD_OUT.symbol, selection.held_out, lambda share: choose(held_out=share), key="held_out",
-              min_value=HELD_OUT.low, max_value=HELD_OUT.high, step=0.05, format="percent", help=HELD_OUT.help)  # fmt: skip
+        bound(
+            st.slider,
+            HELD_OUT.symbol,
+            selection.held_out,
+            lambda share: choose(held_out=share),
+            key="held_out",
+            min_value=HELD_OUT.low,
+            max_value=HELD_OUT.high,
+            step=0.05,
+            format="percent",
+            help=HELD_OUT.help,
+        )
     with right:
         chosen = [] if st.session_state.pop("features_emptied", False) else list(selection.features)
         others = [name for name in names if name != selection.target]
@@ -52,8 +62,14 @@ def columns_form(visitor: Visitor) -> None:
             options=others,
             placeholder="Choose at least one",
         )
-        menu("Hold out", SPLITS, selection.split, lambda split: choose(split=split), key="split",
-             help="For a time series, hold out the latest rows; cross-validation then runs forward in time too.")  # fmt: skip
+        menu(
+            "Hold out",
+            SPLITS,
+            selection.split,
+            lambda split: choose(split=split),
+            key="split",
+            help="For a time series, hold out the latest rows; cross-validation then runs forward in time too.",
+        )
     _left_out(data.original)
 
 

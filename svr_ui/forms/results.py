@@ -51,9 +51,14 @@ def experiment_download(visitor: Visitor) -> None:
         return saved
 
     st.download_button(
-        "Save experiment", content, f"experiment{storage.SUFFIX}", "application/zip", on_click="ignore", icon=":material/save:",
+        "Save experiment",
+        content,
+        f"experiment{storage.SUFFIX}",
+        "application/zip",
+        on_click="ignore",
+        icon=":material/save:",
         help="Data, edits, settings and comparison in one file. Open it on the Data page.",
-    )  # fmt: skip
+    )
 
 
 def downloads(visitor: Visitor, fitted: Fitted | None) -> None:
@@ -72,7 +77,8 @@ def downloads(visitor: Visitor, fitted: Fitted | None) -> None:
             )
     if data.is_own:
         st.caption(
-            "The address bar holds the settings, but never uploaded or edited data. To pass that on, save the experiment."
+            "The address bar holds the settings, but never uploaded or edited data. To "
+            "pass that on, save the experiment."
         )
     else:
         st.caption("To share this view, copy the address bar. Uploaded or edited data never goes into a link.")

@@ -79,7 +79,10 @@ class Capacity(Lesson):
                 Stat("It is SVR with C", number(fitted.settings.C)),
             ],
             formula,
-            note="A larger budget always fits the data better, but could fit noise better too. Keeping ‖w‖ small picks a class that is just rich enough.",
+            note=(
+                "A larger budget always fits the data better, but could fit noise better too. Keeping ‖w‖ "
+                "small picks a class that is just rich enough."
+            ),
         )
 
     def ridge_controls(self) -> list[Control]:
@@ -111,7 +114,10 @@ class Capacity(Lesson):
             Stat("Points that shape SVR", f"{len(svr.svr.support)} of {len(dataset.y)}"),
             Stat("Points that shape ridge", f"{np.count_nonzero(ridge.residuals)} of {len(dataset.y)}"),
         ]
-        note = "Both pay the same ½‖w‖². Only the loss differs: squared errors let one far point drag ridge along, while SVR stays put."
+        note = (
+            "Both pay the same ½‖w‖². Only the loss differs: squared errors let one far point "
+            "drag ridge along, while SVR stays put."
+        )
         return Frame(
             [Plot("outlier", fit_figure(svr, window, over=[rival, unlisted(handle)]), tool="grab")],
             stats,
@@ -165,5 +171,8 @@ class Capacity(Lesson):
                 Stat("Ridge's slope", number(goal)),
             ],
             formula,
-            note="Each step downhill on ½‖w‖² shrinks w by the same factor. Where the data's pull makes up for the shrinking, w is ridge's solution.",
+            note=(
+                "Each step downhill on ½‖w‖² shrinks w by the same factor. Where the data's pull makes "
+                "up for the shrinking, w is ridge's solution."
+            ),
         )

@@ -70,8 +70,8 @@ class Classification(Lesson):
         ]
         matched = "At this shift the boundary is the SVR curve. " if abs(shift - match.shift) < 1e-6 else ""
         note = (
-            matched
-            + "The classifier widens its margin by keeping ‖w‖ small, and that is the very same ½‖w‖² that SVR keeps small."
+            matched + "The classifier widens its margin by keeping ‖w‖ small, and that is the "
+            "very same ½‖w‖² that SVR keeps small."
         )
         return Frame(
             [Plot("copies", framed(classifier_traces(fitted, classifier, shift, window), fitted.dataset, window))],

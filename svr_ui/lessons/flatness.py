@@ -128,7 +128,10 @@ class Flatness(Lesson):
         elif abs(slope) > abs(best_slope) + 0.01:
             verdict = "Your tube holds every point, but a flatter one does too, and it is wider. Can you find it?"
         else:
-            verdict = "You have matched the solver, and no line can beat it: the flattest tube that holds the points is the widest."
+            verdict = (
+                "You have matched the solver, and no line can beat it: the flattest tube "
+                "that holds the points is the widest."
+            )
         return Frame(
             [
                 Plot("tube", on_equal_axes(traces, _LINE), "major", tool="grab"),
@@ -177,7 +180,10 @@ class Flatness(Lesson):
             Stat("≤", ""),
             Stat("‖w‖", number(norm), concept="norm"),
         ]
-        note = "For a curve, ‖w‖ is a speed limit: starting from the red square, the curve can never leave the grey region. Lower C, and it closes in."
+        note = (
+            "For a curve, ‖w‖ is a speed limit: starting from the red square, the curve can never leave "
+            "the grey region. Lower C, and it closes in."
+        )
         return Frame([Plot("bound", drawn, tool="grab")], formula=formula, note=note)
 
     def _set(self, parameter: Parameter, value: float, digits: int = 3) -> None:

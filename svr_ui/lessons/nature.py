@@ -99,8 +99,14 @@ class Nature(Lesson):
             Stat("‖w‖", number(norms[k]), concept="norm"),
         ]
         notes = {
-            "lines": "All these lines keep every point within ε. New inputs are never exact, and the one with the smallest ‖w‖ moves least when they shake.",
-            "curves": "For curves ρ‖w‖ is a guarantee, not the movement itself: the smallest ‖w‖ has the best one, though another curve may move less under a given shake.",
+            "lines": (
+                "All these lines keep every point within ε. New inputs are never exact, and the one with "
+                "the smallest ‖w‖ moves least when they shake."
+            ),
+            "curves": (
+                "For curves ρ‖w‖ is a guarantee, not the movement itself: the smallest ‖w‖ has the best one, "
+                "though another curve may move less under a given shake."
+            ),
         }
         stats = [Stat("SVR's ‖w‖", number(norms[0])), Stat("SVR's worst movement", number(movements[0]))]
         return Frame(
@@ -155,5 +161,8 @@ class Nature(Lesson):
         plots = [
             Plot(f"view-{title[0]}", drawn, "quarter", title, caption) for title, (drawn, caption) in views.items()
         ]
-        note = "Penalty, capacity, slope and margin are four views of one number. That the fifth understanding unites them in this way is our reading of the paper's abstract."
+        note = (
+            "Penalty, capacity, slope and margin are four views of one number. That the fifth understanding unites "
+            "them in this way is our reading of the paper's abstract."
+        )
         return Frame(plots, formula=[Stat("‖w‖", number(norm), concept="norm")], note=note)

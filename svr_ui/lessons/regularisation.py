@@ -78,5 +78,8 @@ class Regularisation(Lesson):
             plots,
             stats,
             formula,
-            note="½‖w‖² is a price on wiggling, and 1/C sets the price: too high and the curve is stiff, too low and it chases noise.",
+            note=(
+                "½‖w‖² is a price on wiggling, and 1/C sets the price: too high and the curve "
+                "is stiff, too low and it chases noise."
+            ),
         )

@@ -159,11 +159,15 @@ class SolverView(Lesson):
             [
                 "Dual, with β = λ − λ′",
                 "−½ ΣΣ βᵢβⱼK(xᵢ, xⱼ) + Σ yβ − ε Σ|β|",
-                f"−{half} + {number(float(model.y @ beta))} − {number(model.epsilon * np.abs(beta).sum())} = {number(model.dual)}",
+                f"−{half} + {number(float(model.y @ beta))} − {number(model.epsilon * np.abs(beta).sum())} "
+                f"= {number(model.dual)}",
             ],
             ["The curve", "f(x) = b + Σ βᵢK(xᵢ, x)", f"{number(model.intercept, 2)} {terms}{more}"],
         ]
-        note = "Each point gets a multiplier λ for the tube's top and λ′ for its bottom: how hard it pushes. At the best curve, primal, Lagrangian and dual agree."
+        note = (
+            "Each point gets a multiplier λ for the tube's top and λ′ for its bottom: how hard it pushes. At "
+            "the best curve, primal, Lagrangian and dual agree."
+        )
         return Frame(
             [Plot("equations", fit_figure(fitted, Window.around(fitted.dataset), roles=True), "short")],
             formula=objective(model),
@@ -195,7 +199,10 @@ class SolverView(Lesson):
             Stat("+", ""),
             Stat("b", number(b)),
         ]
-        note = "φ lifts each x to the point (x, x²). Up there the curve is a flat plane, so SVR is still fitting something straight. Drag to turn it."
+        note = (
+            "φ lifts each x to the point (x, x²). Up there the curve is a flat plane, so SVR is still "
+            "fitting something straight. Drag to turn it."
+        )
         return Frame(
             [Plot("flat", fit_figure(fitted, window), "half"), Plot("lifted", space, "half", tool="zoom")],
             formula=formula,

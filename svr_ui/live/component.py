@@ -19,7 +19,7 @@ def live_plot(view: type[View], *, follow: bool = False) -> Fitted | None:
     if (destination := visitor.destination) is not None:
         visitor.destination = None
         st.switch_page(f"pages/{destination}.py")
-    visitor.views[view.key] = view
+    visitor.views[view.key], visitor.page_is_behind = view, False
     mount = st.components.v2.component("live_plot", js=_LOADER, isolate_styles=False)
     version, fitted = (visitor.version, visitor.fitted)  # in this order, a change in between causes another rerun
     data = {"token": visitor.token, "view": view.key, "version": version, "follow": follow}

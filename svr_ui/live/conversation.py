@@ -98,7 +98,7 @@ class Conversation:
             "link": to_query(visitor.experiment, visitor.options, self.view.key),
             "unsaved": visitor.has_unsaved_work,
             "version": visitor.version,
-            "leaving": visitor.destination is not None,
+            "rerun": visitor.destination is not None or visitor.page_is_behind,
         }
 
     def _reply(self, **content: object) -> None:

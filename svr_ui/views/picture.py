@@ -71,7 +71,10 @@ def feature_picture(fitted: Fitted, kind: str, column: int = 0, *, limit: int = 
             figure = features.residual_figure(fitted, shown)
         case "slice":
             figure = features.slice_figure(fitted, shown, column, stop)
-            note = "The other features are held at their median or commonest value. The points lie off this slice, so only a rug shows them."
+            note = (
+                "The other features are held at their median or commonest value. The points lie "
+                "off this slice, so only a rug shows them."
+            )
         case _:
             figure = features.agreement_figure(fitted, shown)
     return Picture(figure, shown, note)

@@ -198,7 +198,7 @@ class TuneView(View):
             stats=self._stats(fit),
             table=self._offers(),
             note="" if fit.model.converged else why_unconverged(fit),
-            footnote=f"Click to preview a setting. Scores come from {method(data.edited)}; held-out rows never steer them.",
+            footnote=f"Click to preview a setting. Scores come from {method(data.edited)}, never from held-out rows.",
             working=working,
             is_new=is_new,
         )

@@ -177,6 +177,7 @@ def test_edits_and_settings_survive_page_switches_and_a_reload(visit):
     tab.link_holds("own=1")
     tab.page.reload()
     assert 101 in tab.settle().points()
+    expect(tab.page.get_by_text("which links never hold")).to_have_count(0)
     stranger = visit("?" + tab.page.url.partition("?")[2])
     assert (101 in stranger.points(), stranger.value("C")) == (False, 3)
     expect(stranger.page.get_by_text("which links never hold")).to_be_visible()

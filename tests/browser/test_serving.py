@@ -107,11 +107,12 @@ def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
     else:
         tab.go("Explore")
         tab.press("clear")
-    for title in chance.sample(["Compare", "Tune", "Five understandings", "Solver", "Data"], 5) + ["Explore"]:
+    for title in [*chance.sample(["Compare", "Tune", "Five understandings", "Solver", "Data"], 5), "Explore"]:
         tab.page.get_by_role("link", name=title, exact=True).click()
         tab.page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
         widgets = tab.page.locator(
-            "[data-testid=stButtonGroup] button, .live-plot :is(.chips button, input[type=range]):not([name=preset]):visible"
+            "[data-testid=stButtonGroup] button, .live-plot :is(.chips button, "
+            "input[type=range]):not([name=preset]):visible"
         )
         for _ in range(3):
             tab.settle()

@@ -92,7 +92,7 @@ class LivePlot {
     if (message.fit) this.root.dataset.fit = message.fit;
     this.root.dataset.settled = this.line.idle && !working;
     this.version = message.version;
-    if (message.leaving) this.rerun();
+    if (message.rerun) this.rerun();
     else this.keepPageInStep();
   }
 
