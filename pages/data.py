@@ -4,7 +4,7 @@ import streamlit as st
 
 from svr_ui.forms.built_in import generator_form, sample_form
 from svr_ui.forms.cells import cell_editor
-from svr_ui.forms.columns import columns_form
+from svr_ui.forms.columns import columns_form, left_out
 from svr_ui.forms.reading import paste_form, reading_report, upload_form
 from svr_ui.forms.results import experiment_download
 from svr_ui.forms.widgets import show_refusal
@@ -22,30 +22,28 @@ with choices:
     with st.container():
         reading_report(visitor)
     source = data.original.source
-    first = "Sample" if source.sample else "Generate" if source.recipe else None
-    way = st.pills("Or", ["Generate", "Sample", "Paste"], default=first, key="way", label_visibility="collapsed")
+    st.session_state.setdefault("way", "Sample" if source.sample else "Generate" if source.recipe else None)
+    way = st.pills("Or", ["Generate", "Sample", "Paste"], key="way", label_visibility="collapsed")
     with st.container():
         if way is not None:
             {"Generate": generator_form, "Sample": sample_form, "Paste": paste_form}[way](visitor)
 
 with result:
     with st.container(horizontal=True, vertical_alignment="center"):
-        edited = ", edited on the plot" if data.edits else ""
-        st.markdown(
-            f"**{for_markdown(data.edited.source.name)}** · {len(data.edited.y):,} points{edited}", width="stretch"
-        )
-        if visitor.set_aside is not None:
-            st.button(
-                "Back to your data",
-                on_click=visitor.bring_back,
-                help=for_markdown(visitor.set_aside.dataset.source.name),
-            )
+        st.markdown(f"**{for_markdown(data.label)}**", width="stretch")
+        if visitor.set_aside:
+            with st.popover("Back to your data"):
+                for place, kept in reversed(list(enumerate(visitor.set_aside))):
+                    st.button(
+                        for_markdown(kept.data.label), key=f"back-{place}", on_click=visitor.bring_back, args=(kept,)
+                    )
         experiment_download(visitor)
         if st.button("Explore", type="primary", icon=":material/arrow_forward:", icon_position="right"):
             st.switch_page("pages/explore.py")
-    live_plot(PreviewView)
-    show_refusal()
     columns_form(visitor)
+    show_refusal()
+    live_plot(PreviewView)
+    left_out(data.original)
 
 table = st.expander("See and edit the table", expanded=source.is_own, key="table", on_change="rerun")
 if table.open:

@@ -44,8 +44,10 @@ The error on *held-out* points, which the fit never saw, has no such law: it usu
         r"""
 **Nested classes.** Each class $\lVert w\rVert \le A$ contains all the smaller ones. How well it can match random
 signs on $n$ points (its empirical Rademacher complexity, leaving $b$ aside) is at most
-$A\sqrt{\operatorname{tr}K}/n$. $K$ is the table of the kernel's similarities between the points, and
-$\operatorname{tr}K$ the sum of its diagonal; for the RBF kernel used here that is $n$, leaving $A/\sqrt n$.
+$A\sqrt{\operatorname{tr}K}/n$. A *kernel* scores how alike two inputs are; $K$ is the table of
+its scores between the points, and
+$\operatorname{tr}K$ the sum of its diagonal; the kernel used here scores each point 1 against itself, so that
+is $n$, leaving $A/\sqrt n$.
 Error on new data is bounded by the risk plus a multiple of the capacity and a term for luck, so the plotted sum shows
 the shape of that bound and not its value. Each $C$ gives the best curve of some class.
 
@@ -92,8 +94,8 @@ its square is $K(x,x) - 2K(x,x') + K(x',x')$. The grey region is this bound.
         "Classification",
         Classification,
         "**Is regression just telling up from down?** Copy the points up and down by a shift s. A classifier draws "
-        "the boundary between the copies with the widest empty *margin* that it can. Slide s, and watch the boundary "
-        "land on the SVR curve.",
+        "the boundary between the copies with the widest, emptiest *margin* that it can. Slide s, and watch the "
+        "boundary land on the SVR curve, which has a tube of ±ε and coefficients of size ‖w‖.",
         r"""
 Label the copies $(x_i, y_i + s)$ as $+1$ and $(x_i, y_i - s)$ as $-1$. A classifier scores a point as
 $\delta\,(y - f(x))$, where $f(x) = w\cdot\varphi(x) + b$ is its boundary, $\varphi(x)$ the features of $x$, and
@@ -114,7 +116,8 @@ $$
 $$
 
 where $\beta_i$ is point $i$'s weight in the SVR fit and $\xi_i$ its slack. The classifier here is trained afresh at
-each shift, with that $C'$ and the kernel $K(x, x') + yy'$, by the same solver that fits SVR.
+each shift, with that $C'$ and the kernel $K(x, x') + yy'$, where $K(x, x') = \varphi(x)\cdot\varphi(x')$,
+by the same solver that fits SVR.
 """,
     ),
     "5": (

@@ -25,8 +25,8 @@ def explain(fitted: Fitted, *, beyond_data: bool = False, editing: bool = False)
     if beyond_data:
         if kernel.is_local:
             return (
-                "Outside the data the support vectors' kernels fade, so the curve settles "
-                "on b: SVR does not continue a trend."
+                "Just outside the data the curve can swing widely. Further out the kernels fade and it "
+                "settles on b: SVR does not continue a trend."
             )
         return "Outside the data the curve follows the kernel's own shape, with no points to check it."
     if _is_badly_scaled(fitted):

@@ -61,7 +61,7 @@ def ridge(X: Floats, y: Floats, kernel: Kernel, C: float, stop: Callable[[], boo
             raise ValueError(f"Kernel ridge on {size:,} rows needs too much memory with this kernel. Lower γ.")
         pull, arrays = C * (y - level), space.arrays
         gradient, excess = -all_weights(arrays, pull), np.array([pull.sum()])
-        w, shift = direction(arrays, np.arange(size), np.ones((1, size)), float(C), gradient, excess)
+        w, shift, _ = direction(arrays, np.arange(size), np.ones((1, size)), float(C), gradient, excess)
         values, intercept = values_of(arrays, w), level + shift[0]
     if isinstance(space, Chain):
         shortcut = space.shortcut(-kernel.form[2], w)

@@ -31,6 +31,11 @@ class Data:
         """Whether it holds anything that a link cannot bring back."""
         return self.original.source.is_own or bool(self.edits)
 
+    @property
+    def label(self) -> str:
+        edited = ", edited" if self.edits and not self.edits.blank else ""
+        return f"{self.edited.source.name}{edited} ({len(self.edited.y):,} points)"
+
     def reselected(self, selection: Selection) -> "Data":
         """Edits stay for as long as the axes that they were drawn on do."""
         before = self.original.selection

@@ -210,7 +210,7 @@ def fit_dataset(
         and scaled.model.violation > 1e-4 * scaled.model.tolerance
     ):
         # Small fits are read point by point, so take them to where every role is beyond doubt.
-        finer = fit_scaled(X, y, dataset.scaling, settings, scaled, tol=1e-7, stop=stop, effort=0.003)
+        finer = fit_scaled(X, y, dataset.scaling, settings, scaled, tol=1e-7, stop=stop, effort=0.001)
         seconds += finer.model.seconds
         scaled = finer if finer.model.converged else scaled
     predictions = np.empty(len(dataset.y))

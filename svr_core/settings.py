@@ -61,7 +61,7 @@ def starting_kernel(name: object, features: int = 1) -> Kernel:
 def rescaled(kernel: Kernel, factor: float) -> Kernel:
     """The kernel with its γ, if it has one, multiplied as far as the control reaches."""
     change: dict[str, Any] = {
-        p.name: min(max(float(f"{getattr(kernel, p.name) * factor:.3g}"), p.low), p.high)
+        p.name: min(max(float(f"{getattr(kernel, p.name) * factor:.12g}"), p.low), p.high)
         for p in kernel.parameters
         if p.name == "gamma" and factor != 1
     }

@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from svr_ui.session import current_visitor
-from svr_ui.text import sentence_for_markdown
+from svr_ui.text import for_markdown
 
 _LOGO = (Path(__file__).parent / "logo.svg").read_text(encoding="utf-8")
 _ICON = _LOGO.replace("0 0 172 32", "0 -2 36 36")
@@ -16,6 +16,8 @@ _MARGINS = """<style>
 [data-testid="stMarkdownContainer"] code, [data-testid="stCaptionContainer"] code {
   font: inherit; color: inherit; background: none; padding: 0; white-space: normal;
 }
+.katex-display { overflow-x: auto; overflow-y: hidden; }
+@media (width < 640px) { .katex-display > .katex { font-size: 0.85em; white-space: normal; } }
 </style>"""
 
 
@@ -26,7 +28,7 @@ def open_page(page: StreamlitPage) -> None:
     visitor = current_visitor()
     with st.container():  # always there, so that a notice does not remount the live plot beneath it
         for problem in st.session_state.pop("arrival_problems", ()):
-            st.warning(sentence_for_markdown(problem))
+            st.warning(for_markdown(problem))
         if visitor.lacks_own_data and not visitor.experiment.data.is_own:
             st.info(
                 "This link was made with uploaded or drawn points, which links never hold. "

@@ -26,21 +26,7 @@ def for_plotly(text: str) -> str:
 
 def for_markdown(text: str) -> str:
     """A code span: the one place where Streamlit's Markdown expands no link, image, icon or emoji."""
+    if not text.strip():
+        return ""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {' '.join(text.split())} {fence}"
-
-
-def sentence_for_markdown(text: str) -> str:
-    """A message that may quote users' text between “ and ”. All from the first quote to the last is inert."""
-    first, last = text.find("“"), text.rfind("”")
-    if not 0 <= first < last:
-        return (
-            text
-            if re.fullmatch(r"[\w\s,.;:()%'’=−–-]*", text) and not re.search(r":\S|www\.|_", text)
-            else for_markdown(text)
-        )
-    return (
-        sentence_for_markdown(text[:first])
-        + for_markdown(text[first : last + 1])
-        + sentence_for_markdown(text[last + 1 :])
-    )

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from svr_core import storage
 from svr_core.data import Choices, Table, read_table
+from svr_core.data.columns import kind_of
+from svr_core.data.dataset import Dataset, Selection
 from svr_core.data.source import Source
 from svr_core.experiment import Data
 
@@ -17,6 +19,7 @@ class Upload:
     name: str
     content: bytes
     corrections: Choices = field(default_factory=Choices)
+    replaces: Source | None = None  # an earlier reading of the same file
     table: Table | None = field(default=None, init=False)
     source: Source | None = field(default=None, init=False)  # once it has become the visitor's data
     failure: str = field(default="", init=False)
@@ -26,27 +29,25 @@ class Upload:
         return self.source is None
 
     def corrected(self, **changes: Any) -> "Upload":
-        return Upload(self.name, self.content, replace(self.corrections, **changes))
+        return Upload(self.name, self.content, replace(self.corrections, **changes), self.source or self.replaces)
 
 
 def adopt(visitor: "Visitor", upload: Upload) -> None:
     """Make the file the visitor's data. If it cannot be, or a question is open, the current data stays."""
-    earlier, visitor.upload = visitor.upload, upload
+    visitor.upload = upload
     try:
         if upload.name.lower().endswith(storage.SUFFIX):
             visitor.experiment = storage.load(upload.content)
-            visitor.saved, visitor.upload = visitor.experiment.data, None
+            visitor.saved.add(visitor.experiment.data)
+            visitor.upload = None
             return
         table = upload.table = read_table(upload.content, upload.name, upload.corrections)
         if table.questions:
             return
         source, before = Source(upload.name, table.frame, table.row_numbers), visitor.experiment.data
-        is_reread = (
-            earlier is not None and earlier.content is upload.content and earlier.source is before.original.source
-        )
-        same_columns = is_reread and table.frame.dtypes.equals(before.original.source.frame.dtypes)
+        is_reread = upload.replaces is before.original.source
         set_aside = visitor.set_aside
-        visitor.load(Data.of(source, before.original.selection if same_columns else None))
+        visitor.load(Data.of(source, _still_valid(before.original, source) if is_reread else None))
         if is_reread and not before.edits:
             visitor.set_aside = set_aside  # the earlier reading is not worth going back to
         upload.source = source
@@ -54,3 +55,12 @@ def adopt(visitor: "Visitor", upload: Upload) -> None:
         upload.failure = str(error)
     except MemoryError:
         upload.failure = "There is not enough memory to read this file."
+
+
+def _still_valid(dataset: Dataset, source: Source) -> Selection | None:
+    """The user's choice of columns, if a new reading of the file leaves them the same in name and kind."""
+    old, new, selection = dataset.source.frame, source.frame, dataset.selection
+    alike = (
+        name in new and kind_of(new[name]) == kind_of(old[name]) for name in (selection.target, *selection.features)
+    )
+    return selection if all(alike) else None

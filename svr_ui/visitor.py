@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
 from svr_core import Kernel, Progress
 from svr_core.data.edits import Edits
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from svr_ui.upload import Upload
 
 UNDO_DEPTH = 100
+_SET_ASIDE_VALUES, _SET_ASIDE_MOST = 100_000_000, 30  # table cells in all, and experiments
 
 
 class Visitor:
@@ -35,9 +36,9 @@ class Visitor:
         self.kernels: dict[tuple[str, int], Kernel] = {}  # as they left each, by name and feature count
         self.undo: deque[Edits] = deque(maxlen=UNDO_DEPTH)
         self.redo: deque[Edits] = deque(maxlen=UNDO_DEPTH)
-        self.set_aside: Experiment | None = None  # their own data, while other data is on show
+        self.set_aside: list[Experiment] = []  # their own data that other data has replaced, newest last
         self.upload: Upload | None = None
-        self.saved: Data | None = None
+        self.saved: WeakSet[Data] = WeakSet()
         self.lacks_own_data = False  # the link was made with data that links do not hold
         self.destination: str | None = None  # a page that the live plot asks to open
         self.page_is_behind = False  # work came back after a reload, and the page does not show it yet
@@ -64,7 +65,7 @@ class Visitor:
             self.redo.clear()
             loses_edits = old.data.edits and new.data.edits is not old.data.edits
             if loses_edits or (old.data.is_own and new.data.original.source is not old.data.original.source):
-                self.set_aside = old
+                self._keep(old)
 
     @property
     def settings(self) -> Settings:
@@ -88,17 +89,25 @@ class Visitor:
         experiment = self.experiment.with_data(data)
         self.experiment = experiment if settings is None else replace(experiment, settings=settings)
 
-    def bring_back(self) -> None:
-        if (experiment := self.set_aside) is not None:
-            self.set_aside = None
-            self.experiment = experiment
+    def bring_back(self, experiment: Experiment) -> None:
+        self.set_aside = [kept for kept in self.set_aside if kept is not experiment]
+        self.experiment = experiment
+
+    def _keep(self, experiment: Experiment) -> None:
+        """Past the bounds, the oldest goes; but a drawing or a table goes only after any edits of built-in data."""
+        kept = [*self.set_aside, experiment]
+        while len(kept) > 1 and (
+            len(kept) > _SET_ASIDE_MOST or sum(each.dataset.source.frame.size for each in kept) > _SET_ASIDE_VALUES
+        ):
+            kept.remove(min(kept[:-1], key=lambda each: each.dataset.source.is_own))
+        self.set_aside = kept
 
     def resume(self, token: object) -> None:
         """After a reload, take over the work of the session that this browser tab had before."""
         earlier = self.find(token)
         if earlier is None or earlier is self:
             return
-        self.set_aside = self.set_aside or earlier.set_aside
+        self.set_aside = [*earlier.set_aside, *self.set_aside]
         self.page_is_behind = True
         if not earlier.experiment.data.is_own:
             return
@@ -106,12 +115,12 @@ class Visitor:
             self.experiment, self.upload, self.saved = earlier.experiment, earlier.upload, earlier.saved
             self.undo, self.redo = earlier.undo.copy(), earlier.redo.copy()
         else:
-            self.set_aside = earlier.experiment
+            self._keep(earlier.experiment)
 
     @property
     def has_unsaved_work(self) -> bool:
-        kept = [self.experiment, *([self.set_aside] if self.set_aside else [])]
-        return any(experiment.data.is_own and experiment.data is not self.saved for experiment in kept)
+        kept = [self.experiment, *self.set_aside]
+        return any(experiment.data.is_own and experiment.data not in self.saved for experiment in kept)
 
     @property
     def fitted(self) -> Fitted | None:

@@ -73,6 +73,16 @@ def test_the_first_guess_leaves_out_ids_and_constants():
     ]
 
 
+def test_the_first_guess_knows_years_and_codes():
+    rows = np.arange(60)
+    assert guess_selection(source(Year=1900 + rows, Average=rows**2, error=rows % 7)) == Selection(
+        "Average", ("Year",), split="latest"
+    )
+    assert guess_selection(source(mpg=rows**2, weight=rows % 17, origin=rows % 3)) == Selection(
+        "mpg", ("weight", "origin")
+    )
+
+
 def test_a_time_series_holds_out_its_latest_rows_even_if_the_file_is_newest_first():
     table = source(Date=pd.date_range("2020-01-01", periods=50)[::-1], Price=np.arange(50.0), Volume=np.arange(50) % 7)
     selection = guess_selection(table)

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from samples_of_data import curve, mixed
 
+from svr_core.data.dataset import Selection
 from svr_core.data.edits import Edits
 from svr_core.data.generators import Recipe, generate
 from svr_core.experiment import Data, Experiment
@@ -161,10 +162,19 @@ def test_a_slice_draws_no_raw_points():
 def test_a_preset_sets_drawn_points_aside_and_gives_them_back():
     visitor = Visitor(Experiment.starting())
     with talking(ExploreView(visitor)) as say:
-        say(["add", {"x": 0.5, "y": 7.0}], ["preset", "overfit"], ["preset", "outliers"])
+        say(["add", {"x": 0.5, "y": 7.0}], ["preset", "overfit"], ["add", {"x": 0, "y": 1}], ["preset", "outliers"])
         assert 7.0 not in visitor.experiment.dataset.y
-        say(["bring_back", None])
+        say(["bring_back", "1"])
     assert visitor.experiment.dataset.y[-1] == 7.0
+    assert [kept.data.label for kept in visitor.set_aside] == ["Sine, edited (51 points)"]
+
+
+def test_correcting_a_reading_keeps_the_chosen_columns():
+    visitor = Visitor(Experiment.starting())
+    adopt(visitor, Upload("a.csv", b"a,b,c\n1,5,2\n2,-200,9\n3,7,4\n4,8,3\n"))
+    visitor.load(visitor.experiment.data.reselected(Selection("b", ("c",))))
+    adopt(visitor, visitor.upload.corrected(missing=("-200",)))
+    assert (visitor.experiment.dataset.y.tolist(), visitor.set_aside) == ([5, 7, 8], [])
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ MAX_VALUES = 200_000_000  # rows × encoded features
 HELD_OUT = Parameter("held_out", "Held out", 0.0, 0.5, 0.2, "The share of rows kept from the fit, to test it.")
 SPLITS = {"random": "At random", "latest": "The latest rows"}
 _TARGET_NAME = re.compile(r"^(y|target|label|output|response|outcome)$", re.IGNORECASE)
+_YEAR_NAME = re.compile(r"year|date", re.IGNORECASE)
 _PRICE_NAME = re.compile(r"^(price|close|average|mean|value|salary|sales)$", re.IGNORECASE)
 
 
@@ -143,7 +144,7 @@ def incomplete(source: Source, selection: Selection) -> Mask:
 
 
 def guess_selection(source: Source, target: str | None = None) -> Selection:
-    """Predict the last number column from the helpful others; or, if there are dates, from time alone."""
+    """Predict the last number column from the helpful others; or, if there are dates or years, from time alone."""
     frame = source.frame
     helpful = [str(name) for name in frame if why_unhelpful(frame[name]) is None]
     numbers = [str(name) for name in frame if kind_of(frame[name]) == "number"]
@@ -151,21 +152,29 @@ def guess_selection(source: Source, target: str | None = None) -> Selection:
         raise ValueError("No column holds numbers, so there is nothing to predict.")
     if len(frame.columns) < 2:
         raise ValueError("The table has only one column. A fit needs two: one to predict, and one to predict it from.")
-    dates = [name for name in helpful if kind_of(frame[name]) == "date"]
+    times = [name for name in helpful if kind_of(frame[name]) == "date"] or _year_columns(frame[helpful])
     if target is None:
-        candidates = [name for name in numbers if name in helpful]
+        candidates = [name for name in numbers if name in helpful and name not in times]
         if len(helpful) < 2 or not candidates:
             candidates = numbers
-        named = [name for name in candidates if _TARGET_NAME.match(name) or (dates and _PRICE_NAME.match(name))]
+        named = [name for name in candidates if _TARGET_NAME.match(name) or (times and _PRICE_NAME.match(name))]
         target = named[0] if named else candidates[-1]
-    if dates:
-        return Selection(target, (dates[0],), split="latest")
+        if not named and len(frame) > 50 and frame[target].nunique() <= 3:  # a code, so the measure comes first
+            target = next((name for name in candidates if frame[name].nunique() > 10), target)
+    if times := [name for name in times if name != target]:
+        return Selection(target, (times[0],), split="latest")
     features, width = [], 0
     for name in helpful:
         if name != target and (width := width + Column.of(frame[name]).width) <= MAX_FEATURES:
             features.append(name)
     others = [str(name) for name in [*numbers, *frame] if name != target]
     return Selection(target, tuple(features or others[:1]))
+
+
+def _year_columns(frame: pd.DataFrame) -> list[str]:
+    """Columns of years, perhaps with a fraction, that give each row its own place in time."""
+    named = [str(name) for name in frame if _YEAR_NAME.search(str(name)) and kind_of(frame[name]) == "number"]
+    return [name for name in named if frame[name].is_unique and frame[name].between(1000, 2200).all()]
 
 
 def prepare(source: Source, selection: Selection) -> Dataset:

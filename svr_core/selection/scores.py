@@ -16,7 +16,7 @@ from svr_core.selection.folds import Fold
 from svr_core.settings import Settings
 from svr_core.solvers.machine import CORES
 
-CELL_EFFORT = 0.2  # of a single fit's work limit, so that no cell holds up the rest
+CELL_EFFORT = 0.1  # of a single fit's work limit, so that no cell holds up the rest
 _CHAIN = 10  # fits in a row that share a factor and start from each other
 
 

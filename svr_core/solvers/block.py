@@ -21,6 +21,10 @@ class Block:
         self._ages = np.zeros(SIZE, np.intp)
         self._gram: Floats | None = None
 
+    @property
+    def roundoff(self) -> float:
+        return 0.0 if self._gram is None else float(np.finfo(self._gram.dtype).eps)
+
     def renew(self, problem: Problem, beta: Floats, residual: Floats, epsilon: float) -> Floats:
         """Bring in the rows that most want to move, and return the members' kernel block."""
         if not self._is_whole:

@@ -41,8 +41,7 @@ def refine(problem: Problem, space: Space, watch: Watch, state: Iterate, aim: fl
     for _ in range(_MAX_PROXIMAL_STEPS):
         steps_before = state.steps
         violation = _proximal_step(problem, space, watch, state, rows, residual, aim)
-        if rows is not None:
-            residual = problem.y - values_of(space, state.weights) - state.intercept
+        residual = problem.y - values_of(space, state.weights) - state.intercept
         rows, missed = _rows_in_play(problem, space, state, residual, rows)
         if watch.exhausted:
             break
@@ -94,7 +93,7 @@ def _proximal_step(
     steps, violation, done = 0, np.inf, False
     while not done and steps < _MAX_NEWTON_STEPS and not watch.exhausted:
         taken, work, violation, done = _take_steps(
-            space, centre, beta, pushed, residual, weights, gradient, tube, state.sigma, penalty,
+            space, centre, beta, pushed, weights, gradient, tube, state.sigma, penalty,
             held[0], problem.budget - held[1], aim,
         )  # fmt: skip
         steps += taken
@@ -119,7 +118,6 @@ def _take_steps(
     centre: Floats,
     beta: Floats,
     pushed: Floats,
-    residual: Floats,
     weights: Floats,
     gradient: Floats,
     tube: Floats,
@@ -138,18 +136,18 @@ def _take_steps(
             edges[1, k] = np.sign(beta[free[k]])
         count = 2 if budget < np.inf and (epsilon > 0 or excess[1] > 0) else 1
         while True:
-            step, shift = direction(space, free, edges[:count], sigma, gradient, excess[:count])
+            step, shift, values = direction(space, free, edges[:count], sigma, gradient, excess[:count])
             if count == 1 or epsilon > 0 or not shift[1] < 0:
                 break
             count = 1  # ε is at 0 and wants to go lower
-        values, widening = values_of(space, step), shift[1] if count == 2 else 0.0
+        widening = shift[1] if count == 2 else 0.0
         slope = inner(space, gradient, step, values) - np.dot(excess[:count], shift)
         work += step_work(space, len(free))
         if not -np.inf < slope < 0:
             return steps, work, farthest / sigma, True
         longest = min(1.0, -epsilon / widening) if widening < 0 else 1.0
         length, changed, change, crossed = _advance(
-            beta, pushed, residual, values, shift[0], sigma, epsilon == 0, widening, penalty,
+            beta, pushed, values, shift[0], sigma, epsilon == 0, widening, penalty,
             slope, inner(space, step, step, values), longest,
         )  # fmt: skip
         pulled = weights_of(space, changed, change)
@@ -214,7 +212,6 @@ def _survey(beta: Floats, centre: Floats, penalty: float) -> tuple[Indices, floa
 def _advance(
     beta: Floats,
     pushed: Floats,
-    residual: Floats,
     values: Floats,
     lift: float,
     sigma: float,
@@ -262,7 +259,6 @@ def _advance(
     for i in range(len(beta)):
         top[i] -= reach * (values[i] + widening)
         bottom[i] -= reach * (values[i] - widening)
-        residual[i] -= length * values[i]
     crossed = False
     for k in range(len(rows)):
         beta[rows[k]] = new[k]

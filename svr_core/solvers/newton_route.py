@@ -80,6 +80,9 @@ def _certified(problem: Problem, rows: ComputedRows, space: Factor | Chain, watc
         return _certified_by_weights(problem, space, beta, state.weights, state.weights - weights)
     if rounding.max() > problem.tolerance:
         weights = state.weights  # Σβ·K is lost in rounding; this is the nearest thing to the answer
+    elif np.linalg.norm(state.weights - weights) * rows.magnitudes.max() > 0.1 * problem.tolerance:
+        beta = _matched(problem, space, beta, state.weights - weights, rows.magnitudes)
+        weights = all_weights(space.arrays, beta)
     residual, error = problem.y - values_of(space.arrays, weights), space.spill(beta) * np.sqrt(space.leftover)
     norm_squared = float(weights @ weights)
     certificate = certify(problem, beta, residual, rounding, error=error, norm_squared=norm_squared)
@@ -106,6 +109,20 @@ def _certified_by_weights(problem: Problem, space: Factor, beta: Floats, weights
         mismatch=float(mismatch @ mismatch) / 2,
     )
     return Solution(beta, residual, certificate, "Newton", 0, weights)
+
+
+def _matched(problem: Problem, space: Factor, beta: Floats, mismatch: Floats, magnitudes: Floats) -> Floats:
+    """β with its free values nudged to give Newton's w. Where K's rows differ hugely in size, σ cannot resolve them."""
+    free = np.flatnonzero((beta != 0) & (np.abs(beta) < problem.upper))
+    sums = [np.ones(len(free)), *([np.sign(beta[free])] if problem.spare(beta) == 0 else [])]
+    scale = 1 / np.maximum(magnitudes[free], 1e-100)
+    system, wanted = np.vstack([space.features[:, free], *sums]) * scale, np.append(mismatch, np.zeros(len(sums)))
+    if not (len(free) and np.isfinite(wanted).all()):
+        return beta
+    nudged = beta.copy()
+    wanted[len(mismatch)] = -beta.sum()
+    nudged[free] += scale * np.linalg.lstsq(system, wanted)[0]
+    return np.clip(nudged, problem.lower, problem.upper)
 
 
 def _balanced(problem: Problem, beta: Floats, magnitudes: Floats) -> Floats:

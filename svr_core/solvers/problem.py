@@ -11,6 +11,9 @@ from svr_core.arrays import Floats
 if TYPE_CHECKING:
     from svr_core.solvers.certificate import Certificate
 
+GAP_LIMIT = 1e-3
+GAP_AIM = 9e-5  # solvers go on to this where they can
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -27,6 +30,7 @@ class Problem:
     tolerance: float
     budget: float = math.inf
     convex: bool = True
+    gap_aim: float = GAP_AIM
 
     @property
     def has_budget(self) -> bool:

@@ -80,6 +80,7 @@ def _climb(
         with serial_blas():
             workspace, ready = with_space(workspace, _level(problem, rows), limit, watch)
             if ready:
+                watch.limit += watch.spent  # what SMO used up must not leave Newton half done
                 solution, workspace = _by_newton(problem, workspace, watch, guess, most)
                 break
         found = found or smo.run(watch.limit if limit == most else watch.spent + _newton_work(size, 2 * limit))
@@ -93,6 +94,8 @@ def _climb(
     if not certificate.holds and certificate.rounding < problem.tolerance and not watch.exhausted:
         smo = Smo(problem, rows, watch, feasible(problem, solution.beta))
         found = smo.run(min(watch.limit, 2 * watch.spent))
+    elif watch.exhausted:
+        found = smo.solution()
     if found is not None and shortfall(problem, found.certificate) < shortfall(problem, certificate):
         return found, workspace
     return solution, workspace

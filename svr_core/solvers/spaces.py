@@ -61,8 +61,8 @@ def inner(space: Space, first: Floats, second: Floats, second_values: Floats) ->
 @compiled
 def direction(
     space: Space, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
-) -> tuple[Floats, Floats]:
-    """The Newton step in w, and in (b, ε).
+) -> tuple[Floats, Floats, Floats]:
+    """The Newton step in w, in (b, ε), and in each row's w·φ(x).
 
     `edges` has a row of ones for b and, where ε is solved for, a row of the free rows' signs.
     `excess` is Σβ and then Σ|β| − budget.
@@ -77,7 +77,7 @@ def direction(
             hessian[k, k] += 1 / sigma if k < rank else 0.0
             right[0, k] = (-gradient[k] if k < rank else excess[k - rank]) / sigma
         step = _solve_damped(hessian, right, edges, 1.0)
-        return step[:rank], step[rank:]
+        return step[:rank], step[rank:], values_of(space, step[:rank])
 
     # The system in the free rows' β is the smaller one: (K_FF + I/σ)·change + edges·shift = f_gradient.
     right = np.empty((count + 1, len(free)))
@@ -111,7 +111,10 @@ def direction(
     step = weights_of(space, free, right[0])
     for k in range(len(step)):
         step[k] -= gradient[k]
-    return step, shift
+    values = values_of(space, step)
+    for k in range(len(free)):  # the same values, without the rounding that σ would magnify in these rows' β
+        values[free[k]] = -right[0, k] / sigma - shift[0] - (shift[1] * edges[1, k] if count == 2 else 0.0)
+    return step, shift, values
 
 
 @compiled

@@ -10,7 +10,7 @@ import numpy as np
 
 from svr_core.arrays import Floats
 from svr_core.solvers.block import SIZE, Block
-from svr_core.solvers.certificate import GAP_AIM, certify, extremes, midpoint, row_violations, sum_rounding
+from svr_core.solvers.certificate import certify, extremes, midpoint, row_violations, sum_rounding
 from svr_core.solvers.problem import Problem, Solution
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo import take_steps
@@ -75,10 +75,10 @@ class Smo:
             solution = self.solution()
             if self._rough:  # float32 serves for as long as its drift is small beside the progress made
                 drift = float(np.abs(solution.residual - believed)[stage.index].max())
-                self._rough = stage.steps > 0 and drift < 0.1 * stage.first_pull
+                self._rough = stage.steps > 0 and drift < 0.1 * stage.first_pull and not stage.is_at_resolution
             else:
                 rounding = solution.certificate.rounding
-                self._stuck = (
+                self._stuck = stage.is_at_resolution or (
                     stage.steps == 0 or stage.goal < max(rounding, 1e-15) or rounding > self._problem.tolerance
                 )
         return solution
@@ -103,7 +103,7 @@ class _Stage:
         self._block = Block(rows, len(start.beta))
         self.index = np.arange(len(start.beta))
         self._began = watch.spent
-        self.steps = 0
+        self.steps, self.is_at_resolution = 0, False
         self.first_pull = standing(problem, self._beta, self._residual, problem.spare(self._beta)).pull
         self.goal = min(4 * problem.tolerance, self.first_pull)
 
@@ -118,6 +118,10 @@ class _Stage:
             spare = self._problem.spare(self._beta)
             now = standing(self._problem, self._beta, self._residual, spare)
             if now.pull <= self.goal and not self._tighten(now.pull):
+                return True
+            # Residuals on the tube's edges are about ε in size, which limits the pull that a block can resolve.
+            self.is_at_resolution = now.pull < 30 * self._block.roundoff * abs(now.epsilon)
+            if self.is_at_resolution:
                 return True
             if self._watch.spent >= until:
                 return False
@@ -137,8 +141,8 @@ class _Stage:
         trial = certify(problem, beta, residual, np.zeros(len(beta)))
         # Both the violation and the gap shrink about in step with the pull.
         factor = 0.9 * problem.tolerance / max(trial.violation, 1e-300) if pull > problem.tolerance else 1.0
-        if problem.convex and trial.gap > 0.9 * GAP_AIM:
-            factor = min(factor, 0.8 * GAP_AIM / trial.gap)
+        if problem.convex and trial.gap > 0.9 * problem.gap_aim:
+            factor = min(factor, 0.8 * problem.gap_aim / trial.gap)
         if self.steps and (factor >= 1 or pull < 1e-5 * min(self.first_pull, 1) or pull <= 0):
             return False
         self.goal = pull * min(max(factor, 0.02), 0.8)

@@ -53,7 +53,7 @@ LAYERS: dict[str, Trace] = {
     "point": _marker("Point", GREY, "circle", 6),
     "new": _marker("Prediction", RED, "square", 9),
     "truth": _line("True function", GREY, 1.5, "dash"),
-    "beyond": _line("No data here", SHADE, 0, fill="toself", fillcolor=SHADE),
+    "beyond": _line("No training data", SHADE, 0, fill="toself", fillcolor=SHADE),
     "rug": _marker("Where the data is", GREY, "line-ns-open", 10),
     "guide": _line("Guide", GREY, 1.2, "dot"),
     "now": _marker("Now", BLUE, "circle", 12),

@@ -23,7 +23,12 @@ class Scale:
     def axis(self, most_ticks: int = 10) -> dict[str, object]:
         places = list(range(len(self.values)))[:: -(-len(self.values) // most_ticks)]
         ticks = {"tickvals": places, "ticktext": [number(self.values[k] * self.unit, 2) for k in places]}
-        return {**axis(self.parameter.symbol, (-0.5, len(self.values) - 0.5)), **ticks, "showgrid": False}
+        return {
+            **axis(self.parameter.symbol, (-0.5, len(self.values) - 0.5)),
+            **ticks,
+            "showgrid": False,
+            "automargin": True,
+        }
 
     def nearest(self, place: float) -> float:
         return self.values[min(max(round(place), 0), len(self.values) - 1)]

@@ -34,10 +34,23 @@ def columns_form(visitor: Visitor) -> None:
             choose(features=tuple(names))
 
     names = [str(name) for name in source.frame]
-    left, right = st.columns([2, 3])
+    left, middle, right = st.columns([3, 5, 2.4], vertical_alignment="bottom")
     with left:
         numbers = {name: name for name in names if kind_of(source.frame[name]) == "number"}
         menu("Predict (y)", numbers, selection.target, choose_target, key="target")
+    with middle:
+        chosen = [] if st.session_state.pop("features_emptied", False) else list(selection.features)
+        others = [name for name in names if name != selection.target]
+        bound(
+            st.multiselect,
+            "From (x)",
+            chosen,
+            choose_features,
+            key="features",
+            options=others,
+            placeholder="Choose at least one",
+        )
+    with right, st.popover(f"{selection.held_out:.0%} held out", width="stretch", key="holding"):
         bound(
             st.slider,
             HELD_OUT.symbol,
@@ -50,30 +63,17 @@ def columns_form(visitor: Visitor) -> None:
             format="percent",
             help=HELD_OUT.help,
         )
-    with right:
-        chosen = [] if st.session_state.pop("features_emptied", False) else list(selection.features)
-        others = [name for name in names if name != selection.target]
-        bound(
-            st.multiselect,
-            "From (x)",
-            chosen,
-            choose_features,
-            key="features",
-            options=others,
-            placeholder="Choose at least one",
-        )
         menu(
-            "Hold out",
+            "Which rows",
             SPLITS,
             selection.split,
             lambda split: choose(split=split),
             key="split",
             help="For a time series, hold out the latest rows; cross-validation then runs forward in time too.",
         )
-    _left_out(data.original)
 
 
-def _left_out(dataset: Dataset) -> None:
+def left_out(dataset: Dataset) -> None:
     source, selection = dataset.source, dataset.selection
     if source not in _reasons:
         _reasons[source] = {str(name): why_unhelpful(source.frame[name]) for name in source.frame}

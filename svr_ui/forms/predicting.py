@@ -16,7 +16,7 @@ from svr_ui.exports.spreadsheet import to_csv
 from svr_ui.figures.features import typical_point
 from svr_ui.forms.reading import ask_questions
 from svr_ui.forms.results import SHOWN_ROWS
-from svr_ui.text import sentence_for_markdown
+from svr_ui.text import for_markdown
 from svr_ui.upload import Upload
 from svr_ui.visitor import Visitor
 
@@ -47,12 +47,12 @@ def new_rows_form(visitor: Visitor) -> None:
                 visitor.new_rows = _uploaded_rows(data.original, file)
     except ValueError as error:
         visitor.new_rows = None
-        st.error(sentence_for_markdown(str(error)))
+        st.error(for_markdown(str(error)))
 
 
 def predictions_table(fitted: Fitted, new: NewRows) -> None:
     for problem in new.problems:
-        st.warning(sentence_for_markdown(problem))
+        st.warning(for_markdown(problem))
     shown = replace(new, frame=new.frame[:SHOWN_ROWS], rows=new.rows[:SHOWN_ROWS], usable=new.usable[:SHOWN_ROWS],
                     X=new.X[: new.usable[:SHOWN_ROWS].sum()], remarks=new.remarks[:SHOWN_ROWS])  # fmt: skip
     st.dataframe(predictions(fitted, shown), hide_index=True)
@@ -110,5 +110,5 @@ def _uploaded_rows(dataset: Dataset, file: Any) -> NewRows | None:
     table, rows = _once(dataset, (file.file_id, tuple(answers.items())), read)
     if rows is None:
         ask_questions(table, answers.update, "new-rows-answer")
-    st.caption(" ".join(map(sentence_for_markdown, table.notes)))
+    st.caption(" ".join(map(for_markdown, table.notes)))
     return rows

@@ -10,7 +10,7 @@ from svr_core.data import ENCODINGS, MAX_BYTES, MAX_EXPANDED_BYTES, MAX_ROWS, SE
 from svr_core.data.columns import kind_of
 from svr_core.data.dataset import MAX_FEATURES
 from svr_ui.forms.widgets import bound, menu
-from svr_ui.text import for_markdown, sentence_for_markdown
+from svr_ui.text import for_markdown
 from svr_ui.upload import Upload, adopt
 from svr_ui.visitor import Visitor
 
@@ -26,6 +26,7 @@ def upload_form(visitor: Visitor) -> None:
     def receive() -> None:
         if (file := st.session_state["file"]) is not None:
             adopt(visitor, Upload(file.name, file.getvalue()))
+            st.session_state["way"] = None  # or a stray nudge of the generator would replace the file
 
     # No `type`: the reader judges by content, and names any format that it does not read.
     st.file_uploader("CSV, text, Excel, ODS, Parquet or a saved experiment", key="file", on_change=receive)
@@ -50,10 +51,10 @@ def reading_report(visitor: Visitor) -> None:
         adopt(visitor, upload.corrected(**changes))
 
     if upload.failure:
-        st.error(f"{for_markdown(upload.name)}: {sentence_for_markdown(upload.failure)} The data in use is unchanged.")
+        st.error(f"{for_markdown(upload.name)}: {for_markdown(upload.failure)} The data in use is unchanged.")
     if upload.table is not None:
         ask_questions(upload.table, correct, "answer")
-        st.caption(" ".join([_summary(upload.table), *map(sentence_for_markdown, upload.table.notes)]))
+        st.caption(" ".join([_summary(upload.table), *map(for_markdown, upload.table.notes)]))
         if upload.is_pending:
             st.dataframe(upload.table.frame.head(20).set_axis(upload.table.row_numbers[:20]), height=180)
     with st.expander("Correct the reading"):
@@ -62,7 +63,7 @@ def reading_report(visitor: Visitor) -> None:
 
 def ask_questions(table: Table, correct: Correct, key: str) -> None:
     for question in table.questions:
-        st.warning(sentence_for_markdown(question.text))
+        st.warning(for_markdown(question.text))
         with st.container(horizontal=True):
             for label, value in question.answers:
                 st.button(

@@ -47,7 +47,7 @@ def experiment_download(visitor: Visitor) -> None:
     def content() -> bytes:
         experiment = visitor.experiment
         saved = storage.save(experiment)
-        visitor.saved = experiment.data
+        visitor.saved.add(experiment.data)
         return saved
 
     st.download_button(

@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from svr_ui.text import sentence_for_markdown
+from svr_ui.text import for_markdown
 
 _REFUSAL = "refusal"
 
@@ -21,7 +21,7 @@ def attempt(action: Callable[[], object]) -> None:
 def show_refusal() -> None:
     slot = st.empty()  # always there, so that what follows keeps its place
     if message := st.session_state.pop(_REFUSAL, None):
-        slot.error(sentence_for_markdown(message))
+        slot.error(for_markdown(message))
 
 
 def bound(

@@ -148,7 +148,7 @@ class Capacity(Lesson):
         formula = [
             Stat("shrunk (1 − η)·w", number((1 - decay.rate) * slope), concept="norm"),
             Stat("+", ""),
-            Stat("data's pull", number(decay.pulls[step]), concept="loss"),
+            Stat("data's pull", number(round(decay.pulls[step], 9)), concept="loss"),
             Stat("=", ""),
             Stat("next w", number((1 - decay.rate) * slope + decay.pulls[step])),
         ]

@@ -79,7 +79,7 @@ class Regularisation(Lesson):
             stats,
             formula,
             note=(
-                "½‖w‖² is a price on wiggling, and 1/C sets the price: too high and the curve "
-                "is stiff, too low and it chases noise."
+                "½‖w‖² is a price on wiggling, and C weighs the misfit against it: "
+                "with a small C the curve is stiff, and with a large one it chases noise."
             ),
         )

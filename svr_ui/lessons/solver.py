@@ -165,8 +165,8 @@ class SolverView(Lesson):
             ["The curve", "f(x) = b + Σ βᵢK(xᵢ, x)", f"{number(model.intercept, 2)} {terms}{more}"],
         ]
         note = (
-            "Each point gets a multiplier λ for the tube's top and λ′ for its bottom: how hard it pushes. At "
-            "the best curve, primal, Lagrangian and dual agree."
+            "Each point gets a multiplier λ for the tube's top and λ′ for its bottom: how hard it pushes. "
+            "K is the kernel: how alike two points are. At the best curve, primal, Lagrangian and dual agree."
         )
         return Frame(
             [Plot("equations", fit_figure(fitted, Window.around(fitted.dataset), roles=True), "short")],
@@ -245,7 +245,7 @@ def _story(step: Step) -> str:
     wall = "the box ±C" if np.isclose(np.abs(ends), model.C).any() else "a β reaching 0"
     length = (
         f"{wall} clips the step from {number(move.wanted)} to {number(move.taken)}"
-        if move.taken < 0.999999 * move.wanted
+        if number(move.taken) != number(move.wanted)
         else f"the best step is {number(move.taken)}"
     )
     return f"{opening}Next, βᵢ rises and βⱼ falls by the same amount, so that Σβ stays 0. Here {length}."

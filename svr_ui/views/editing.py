@@ -16,7 +16,7 @@ from svr_ui.visitor import Visitor
 TOOLS = {"zoom": "Zoom", "draw": "Draw", "spray": "Spray", "erase": "Erase"}
 TOOL_HINTS = {
     "zoom": "Drag a box to zoom in; double-click to see everything.",
-    "draw": "Click to add a point. Drag a point, or the tube's edge. Right-click a point to delete it.",
+    "draw": "Click to add a point. Drag a point, or the tube's edge. Erase, or a right-click, deletes one.",
     "spray": "Hold and move to spray a cloud of points.",
     "erase": "Click a point, or rub over several, to delete them.",
 }

@@ -44,8 +44,11 @@ class ExploreView(View):
         change = partial(setattr, visitor, "settings")
         labels = {name: preset.label for name, preset in PRESETS.items()}
         controls = [choice("preset", "Try", labels, self._active_preset(), self._load_preset, place="top", chips=True)]
-        if visitor.set_aside is not None:
-            controls.append(button("bring_back", "Back to your data", visitor.bring_back, place="top", primary=True))
+        if kept := {str(k): each for k, each in enumerate(reversed(visitor.set_aside))}:
+            options = {"": "Back to your data…", **{k: each.data.label for k, each in kept.items()}}
+            controls.append(
+                choice("bring_back", "", options, "", lambda k: visitor.bring_back(kept[k]) if k else None, place="top")
+            )
         if dataset.is_curve:
             controls += [self.option_choice("tool", "", TOOLS, place="tools", chips=True), *self.editor.controls()]
         else:

@@ -22,8 +22,8 @@ PRESETS = {
     "overfit": Preset("Overfit", "", Recipe(size=50, noise=0.3), Settings(RBF(200.0), C=100.0, epsilon=0.05)),
     "outliers": Preset(
         "Outliers",
-        "An outlier pulls with a force of C, however far away it is. Drag one "
-        "straight up: the curve stays where it is.",
+        "An outlier pulls with a force of C, however far away it is. "
+        "Drag one straight away from the curve: nothing moves.",
         Recipe(noise=0.12, outliers=0.1, seed=3),
         Settings(C=3.0),
     ),

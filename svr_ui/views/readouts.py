@@ -9,7 +9,8 @@ from svr_ui.text import duration, number, percent
 def objective(model: Model) -> list[Stat]:
     units = "In the solver's units: standardised, unless that is switched off."
     norm = "½‖w‖²" if model.kernel.has_norm else "½βᵀKβ"
-    parts = {norm: model.norm_squared / 2, "C·Σξ": model.C * model.total_slack}
+    is_noise = model.converged and Role.BOUNDED not in model.roles  # only bounded points have real slack
+    parts = {norm: model.norm_squared / 2, "C·Σξ": 0.0 if is_noise else model.C * model.total_slack}
     if model.nu is not None:
         parts["C·ν·n·ε"] = model.C * model.nu * len(model.y) * model.epsilon
     terms = []

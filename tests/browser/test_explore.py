@@ -143,7 +143,9 @@ def test_play_presets_and_closer_looks(visit):
     tab = visit()
     tab.control("gamma-play").click()
     tab.page.wait_for_function("(value) => (value = document.querySelector('[name=gamma]').value) > -2.5 && value < -1")
-    tab.control("gamma-play").click()
+    tab.press("preset", "good")  # which ends the sweep
+    expect(tab.control("gamma-play")).to_have_attribute("aria-pressed", "false")
+    assert tab.settle().value("gamma") == 1
     for preset, words in (("underfit", "C holds the curve back"), ("overfit", "memorises"), ("beyond", "settles on b")):
         tab.press("preset", preset)
         expect(tab.root.locator(".note")).to_contain_text(words)

@@ -71,8 +71,9 @@ def test_generators_samples_and_the_way_back(visit):
         with tab.refitting():
             tab.page.get_by_role("option", name=option).click()
         assert len(tab.points()) == count
+    tab.page.get_by_role("button", name="Back to your data").click()
     with tab.refitting():
-        tab.page.get_by_role("button", name="Back to your data").click()
+        tab.page.get_by_role("button", name="mine.csv (60 points)").click()
     assert len(tab.points()) == 60
 
 

@@ -54,6 +54,21 @@ def test_a_fit_that_leaves_rows_out_of_its_steps_is_certified_on_all():
     assert np.abs(residuals[model.support]).min() >= model.epsilon - 1e-3
 
 
+@pytest.mark.parametrize(("gamma", "epsilon"), [(0.03, 0.0), (1.0, 0.2)])
+def test_a_nearly_interpolating_laplacian_fit_keeps_its_digits(gamma, epsilon):
+    X, y = noisy(16_000)
+    model = fit(X, y, kernel=Laplacian(gamma), C=1e5, epsilon=epsilon)
+    free = np.flatnonzero(model.roles == 1)[::40]
+    values = gram(Laplacian(gamma), X[free], X) @ model.beta + model.intercept
+    assert model.converged
+    np.testing.assert_allclose(y[free] - values, epsilon * np.sign(model.beta[free]), atol=1e-4)
+
+
+def test_a_tube_too_wide_for_float32_is_finished_in_float64():
+    X, y = noisy(1500)
+    assert_certified(fit(X, y, kernel=Sigmoid(1.0, 0.0), C=1e5, nu=0.5, effort=0.1), X, y)
+
+
 def test_a_cache_far_smaller_than_the_matrix_gives_a_certified_fit(monkeypatch):
     monkeypatch.setattr(row_sources, "CACHE_BYTES", 300_000)
     X, y = noisy(900, 20)
@@ -83,7 +98,7 @@ def test_threads_give_the_same_results_as_one_at_a_time():
         np.testing.assert_allclose(other, one, atol=1e-9)
 
 
-@pytest.mark.parametrize(("rows", "features"), [(100_000, 1), (5000, 8)])
+@pytest.mark.parametrize(("rows", "features"), [(500_000, 1), (5000, 8)])
 def test_progress_rises_to_one_and_stop_ends_the_fit(rows, features):
     X, y = noisy(rows, features)
     reports = []
@@ -98,7 +113,7 @@ def test_progress_rises_to_one_and_stop_ends_the_fit(rows, features):
 
 
 def test_work_is_bounded_and_an_unfinished_fit_says_so():
-    model = fit(*noisy(3000, 8), kernel=RBF(0.1), C=1e3, effort=1e-3)
+    model = fit(*noisy(3000, 8), kernel=RBF(0.1), C=1e3, effort=3e-4)
     assert not model.converged
     assert model.gap > 1e-3
 

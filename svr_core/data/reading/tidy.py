@@ -123,8 +123,9 @@ def _names(header: list[str], positions: list[int], notes: list[str]) -> dict[in
             copy += 1
             name = f"{stem} ({copy})"
         if header and name != own:
+            doubt = " Check that the other names sit above the right values." if ordinal > len(header) else ""
             problem = f"repeats the name {quoted(own)}" if own else "has no name in the header"
-            notes.append(f"Column {ordinal} {problem}, so it is called {quoted(name)}.")
+            notes.append(f"Column {ordinal} {problem}, so it is called {quoted(name)}.{doubt}")
         names[position] = name
         used.add(name)
     return names

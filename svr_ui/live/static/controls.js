@@ -7,7 +7,7 @@ const SCALES = {
   root: [Math.sqrt, (place) => place ** 2],
 };
 
-const short = (value) => String(Number(value.toPrecision(value >= 1e4 ? 6 : 4)));
+const short = (value) => (value >= 1e7 ? value.toExponential(2) : String(Number(value.toPrecision(value >= 1e4 ? 6 : 4))));
 
 function slider(name, look, line) {
   const [toPlace, fromPlace] = SCALES[look.scale];
@@ -19,6 +19,7 @@ function slider(name, look, line) {
   play.ariaLabel = play.title = `Play: sweep ${look.label}`;
   let playing = false;
   let pausedAt = null;
+  let takeovers = 0;
 
   const label = (value) => (range.ariaValueText = typed.value = short(value));
   const slide = () => {
@@ -36,6 +37,7 @@ function slider(name, look, line) {
   const sweep = (place, before) =>
     requestAnimationFrame((now) => {
       if (!playing || !range.isConnected) return;
+      if (line.takeovers !== takeovers) return setPlaying(false);
       // A slow fit slows the sweep down, so that every stretch of it is seen.
       if (line.idle && !range.closest(".stale")) {
         place = Math.min(max, place + ((max - min) * Math.min(Math.max(now - before, 0), 100)) / 1000 / look.play);
@@ -66,6 +68,7 @@ function slider(name, look, line) {
   play.onclick = () => {
     setPlaying(!playing);
     if (!playing) return;
+    takeovers = line.takeovers;
     if (range.value !== pausedAt || Number(range.value) >= max - step / 2) range.value = min;
     slide();
     sweep(Number(range.value), performance.now());

@@ -15,6 +15,7 @@ function revive(_, value) {
 
 export class Line {
   seq = 0;
+  takeovers = 0; // presses of a button or menu, which may set a slider and so end its sweep
   queue = [];
   waiting = false;
   closed = false;
@@ -51,6 +52,7 @@ export class Line {
     const last = this.queue.at(-1);
     if (continuous && last?.[0] === name && last[1]?.stroke === value?.stroke) this.queue.pop();
     this.queue.push([name, value]);
+    this.takeovers += name !== "refresh" && (value === null || typeof value === "string");
     this.onInput();
     this.flush();
   }
