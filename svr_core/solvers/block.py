@@ -29,7 +29,9 @@ class Block:
         """Bring in the rows that most want to move, and return the members' kernel block."""
         if not self._is_whole:
             slots = _replace(self.members, self._ages, residual, beta, problem.lower, problem.upper, epsilon)
-            if self._gram is not None:
+            if len(slots) > SIZE / 2:
+                self._gram = None  # quicker to compute afresh than to patch
+            elif self._gram is not None:
                 _overwrite(self._gram, slots, self._rows.block(self.members[slots], self.members))
         if self._gram is None:
             self._gram = self._rows.block(self.members, self.members)

@@ -15,7 +15,7 @@ from svr_core.solvers.watch import Watch
 
 CACHE_BYTES = 500_000_000
 _WORTH_NARROWING = 0.72  # the share of rows that stay
-_CACHE_NARROWED, _CACHE_ALL = 5000, 2500  # rows; small caches pay off even with few features
+_CACHE_NARROWED, _CACHE_ALL = 3500, 2500  # rows; small caches pay off even with few features
 _CACHE_FROM_FEATURES = 13  # with fewer, computing a value again is as quick as fetching it from memory
 _WORK_BETWEEN_CHECKS = 3e7
 
