@@ -31,8 +31,12 @@ _STOPWATCH = """([selector, attribute]) => {
 _COUNT_REPAINTS = """() => {
   const root = document.querySelector("[data-testid=live-plot]");
   let last = root.dataset.fit;
-  window.repaints = 0;
-  (function look() { repaints += last !== root.dataset.fit; last = root.dataset.fit; requestAnimationFrame(look); })();
+  const tally = (window.tally = { repaints: 0 });
+  (function look() {
+    tally.repaints += last !== root.dataset.fit;
+    last = root.dataset.fit;
+    requestAnimationFrame(look);
+  })();
 }"""
 OURS, PLAIN = ("[data-testid=live-plot]", "data-fit"), (".gtitle", None)
 OTHER_PAGES = {
@@ -81,7 +85,7 @@ def drag_rate(page: Page, name: str, seconds: float = 3) -> float:
         moves += 1
         page.mouse.move(box["x"] + 0.3 * box["width"] + abs(moves % 100 - 50), box["y"] + box["height"] / 2)
     page.mouse.up()
-    return float(page.evaluate("repaints") / (time.monotonic() - began))
+    return float(page.evaluate("tally.repaints") / (time.monotonic() - began))
 
 
 def main() -> None:

@@ -1,12 +1,13 @@
 """Compiling every loop ahead of need, and telling when the compiler is at work."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba.core import event
 
 from svr_core.fitting import fit
-from svr_core.kernels import RBF, Laplacian
+from svr_core.kernels import RBF, Kernel, Laplacian
 
 
 class _Compilations(event.Listener):
@@ -27,15 +28,20 @@ def is_compiling() -> bool:
     return _compilations.running > 0
 
 
+@cache
+def warm_up_small_fits() -> None:
+    """Waiting for this first keeps the compiler's time out of the solve time that a visitor sees."""
+    _fit_once(40, 1, RBF())
+
+
 def warm_up() -> None:
     """One small fit by each route. Numba caches the result on disk, so only the first run is slow."""
+    warm_up_small_fits()
+    for features, kernel in ((1, RBF()), (1, Laplacian()), (6, RBF()), (16, RBF())):
+        _fit_once(900, features, kernel)
+
+
+def _fit_once(rows: int, features: int, kernel: Kernel) -> None:
     random = np.random.default_rng(0)
-    for rows, features, kernel in (
-        (40, 1, RBF()),
-        (900, 1, RBF()),
-        (900, 1, Laplacian()),
-        (900, 6, RBF()),
-        (900, 16, RBF()),
-    ):
-        X = random.normal(size=(rows, features))
-        fit(X, np.sin(X[:, 0]) + random.normal(size=rows) / 4, kernel=kernel).predict(X, max_error=1e-3)
+    X = random.normal(size=(rows, features))
+    fit(X, np.sin(X[:, 0]) + random.normal(size=rows) / 4, kernel=kernel).predict(X, max_error=1e-3)

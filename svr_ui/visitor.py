@@ -94,7 +94,7 @@ class Visitor:
         self.experiment = experiment
 
     def _keep(self, experiment: Experiment) -> None:
-        """Past the bounds, the oldest goes; but a drawing or a table goes only after any edits of built-in data."""
+        """Past the bounds the oldest goes, edits of built-in data before any of the visitor's own."""
         kept = [*self.set_aside, experiment]
         while len(kept) > 1 and (
             len(kept) > _SET_ASIDE_MOST or sum(each.dataset.source.frame.size for each in kept) > _SET_ASIDE_VALUES

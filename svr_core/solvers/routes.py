@@ -71,7 +71,7 @@ def _climb(
 
     found: Solution | None = None
     if size <= _SMO_FIRST_UP_TO and workspace.space is None:
-        found = smo.run(_newton_work(size, 12) / 2)
+        found = smo.run(_newton_work(size, 12) * (0.8 if problem.has_budget else 0.5))
         if found is not None and found.certificate.settled:
             return found, workspace
     most = max_rank(size)

@@ -139,10 +139,14 @@ class _Stage:
         """Lower the goal if the running residuals show that the certificate would fail."""
         problem, (beta, residual) = self._whole, self.whole_state()
         trial = certify(problem, beta, residual, np.zeros(len(beta)))
+        primal = abs(trial.primal)
+        if len(self._beta) < len(beta):  # judge only the rows in play: no round can mend the others
+            trial = certify(self._problem, self._beta, self._residual, np.zeros(len(self._beta)))
+        gap = (trial.primal - trial.dual) / primal if primal else 0.0
         # Both the violation and the gap shrink about in step with the pull.
         factor = 0.9 * problem.tolerance / max(trial.violation, 1e-300) if pull > problem.tolerance else 1.0
-        if problem.convex and trial.gap > 0.9 * problem.gap_aim:
-            factor = min(factor, 0.8 * problem.gap_aim / trial.gap)
+        if problem.convex and gap > 0.9 * problem.gap_aim:
+            factor = min(factor, 0.8 * problem.gap_aim / gap)
         if self.steps and (factor >= 1 or pull < 1e-5 * min(self.first_pull, 1) or pull <= 0):
             return False
         self.goal = pull * min(max(factor, 0.02), 0.8)

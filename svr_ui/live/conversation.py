@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from svr_core import Stopped
-from svr_core.warm_up import is_compiling
+from svr_core.warm_up import is_compiling, warm_up_small_fits
 from svr_ui.figures.encoding import to_json
 from svr_ui.link import to_query
 from svr_ui.live.frame import Job, View
@@ -76,6 +76,7 @@ class Conversation:
         if halted:
             return self._reply(halted=True)
         self._quiet_since = time.monotonic()
+        warm_up_small_fits()
         for frame in self.view.frames(self._job):
             self._state = self._describe(refusal)
             self._reply(frame=frame.describe(), fit=secrets.token_hex(4) if frame.is_new else None)

@@ -46,6 +46,7 @@ class CompareView(View):
         self._fits: dict[int, Fitted] = {}
         self._selected: int | None = None
         self._untuned: list[int] = []
+        self._is_validating = self._skips_validation = False
 
     @property
     def _panels(self) -> tuple[Panel, ...]:
@@ -122,7 +123,8 @@ class CompareView(View):
         if len(dataset.training) == 0:
             yield Frame([], note="There is nothing to compare yet. Draw some points in Explore, or choose data.")
             return
-        can_validate = len(dataset.training) > FOLDS
+        can_validate = len(dataset.training) > FOLDS and not self._skips_validation
+        self._is_validating = self._skips_validation = False
         if can_validate:
             self._board.use(dataset)
         while self._untuned and can_validate:
@@ -134,6 +136,7 @@ class CompareView(View):
         ]
         yield frame
         if missing:
+            self._is_validating = True
             job.pause(_SETTLE)
             job.progress(Progress("Cross-validating", 0))
             for _ in self._board.fill(missing, job.stop):
@@ -141,8 +144,8 @@ class CompareView(View):
             yield replace(frame, table=self._table(), is_new=False)
 
     def on_stop(self) -> bool:
-        was_tuning, self._untuned = bool(self._untuned), []
-        return was_tuning
+        self._skips_validation, self._untuned = self._is_validating or bool(self._untuned), []
+        return self._skips_validation
 
     def _frame(self, job: Job) -> Frame:
         experiment, fits, failures = self.visitor.experiment, {}, {}

@@ -65,7 +65,8 @@ def kernel_menu(visitor: Visitor, settings: Settings, change: Change, name: str 
         key: kind.label for key, kind in KERNELS.items() if settings.method == "svr" or kind.positive_semidefinite
     }
     kernel = settings.kernel
-    return choice(name, "Kernel", options, kernel.name, choose, help=f"{kernel.help} K = {kernel.formula}")
+    formula = f"K = {kernel.formula}".replace(" ", "\N{NO-BREAK SPACE}")
+    return choice(name, "Kernel", options, kernel.name, choose, help=f"{kernel.help} {formula}")
 
 
 def advanced(settings: Settings, change: Change, place: Place = "more") -> list[Control]:

@@ -27,6 +27,14 @@ def test_comparing(visit):
     expect(panels).to_have_count(8)
 
 
+def test_stopping_the_cross_validation_keeps_the_picture(visit):
+    tab = visit("compare?data=friedman&size=9000&panel=kernel:rbf,gamma:0.2", wait=False)
+    expect(tab.root.get_by_role("status")).to_contain_text("Cross-validating")
+    tab.press("stop")
+    expect(tab.root).not_to_contain_class("stale")
+    expect(tab.root.locator("table")).to_contain_text("…")
+
+
 def test_tune_each_improves_the_scores(visit):
     tab = visit("compare?size=40&panel=kernel:rbf,gamma:0.01&panel=kernel:linear")
     score = tab.root.locator("tr", has_text="RBF").locator("td").nth(4)

@@ -84,6 +84,15 @@ def test_a_warm_start_reuses_the_factor_and_saves_steps():
     np.testing.assert_allclose(warm.predict(X), cold.predict(X), atol=1e-4)
 
 
+def test_no_warm_smo_fit_of_a_sweep_takes_far_more_steps_than_a_cold_one():
+    X, y = noisy(4000, 4)
+    model = cold = fit(X, y, kernel=RBF(0.25), C=10, epsilon=0.05)
+    for epsilon in np.linspace(0.055, 0.2, 30):
+        model = fit(X, y, kernel=RBF(0.25), C=10, epsilon=epsilon, start=model)
+        assert (model.route, model.converged) == ("SMO", True)
+        assert model.steps < 1.5 * cold.steps
+
+
 def test_threads_give_the_same_results_as_one_at_a_time():
     shared = fit(*noisy(1200, 30), kernel=RBF(0.03), C=8)
 

@@ -84,8 +84,7 @@ class LivePlot {
       this.paintedSeq = message.seq;
     }
     this.halted = halted;
-    const stale = !frame && (Boolean(failure) || (this.paintedSeq !== message.seq && !this.wasBuilding));
-    if (frame || !halted) this.wasBuilding = Boolean(frame?.working && this.root.dataset.fit);
+    const stale = !frame && (Boolean(failure) || this.paintedSeq !== message.seq);
     this.root.classList.toggle("stale", stale);
     const stage = failure ?? (halted ? "Stopped" : working?.stage);
     this.setStatus(stage && (stale && this.plots.size && !failure ? `Out of date · ${stage}` : stage), { working, stoppable: !failure });
