@@ -45,7 +45,7 @@ with result:
     live_plot(PreviewView)
     left_out(data.original)
 
-table = st.expander("See and edit the table", expanded=source.is_own, key="table", on_change="rerun")
+table = st.expander("See and edit the table", key="table", on_change="rerun")
 if table.open:
     with table:
         cell_editor(visitor)

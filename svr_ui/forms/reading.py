@@ -55,8 +55,7 @@ def reading_report(visitor: Visitor) -> None:
     if upload.table is not None:
         ask_questions(upload.table, correct, "answer")
         st.caption(" ".join([_summary(upload.table), *map(for_markdown, upload.table.notes)]))
-        if upload.is_pending:
-            st.dataframe(upload.table.frame.head(20).set_axis(upload.table.row_numbers[:20]), height=180)
+        st.dataframe(upload.table.frame.head(20).set_axis(upload.table.row_numbers[:20]), height=180)
     with st.expander("Correct the reading"):
         _corrections(upload, correct)
 

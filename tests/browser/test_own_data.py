@@ -52,7 +52,8 @@ def test_pasting_a_missing_code_and_editing_a_cell(visit):
         tab.page.keyboard.press("Enter")
     assert tab.points() == {2: (1, 10), 4: (3, 30), 5: (4, 45)}
     expect(tab.page.get_by_text("Rows left out for a missing value: 1")).to_be_visible()
-    grid = tab.page.get_by_test_id("stDataFrame").last
+    tab.page.get_by_text("See and edit the table").click()
+    grid = tab.page.get_by_test_id("stExpander").get_by_test_id("stDataFrame")
     grid.scroll_into_view_if_needed()
     grid.dblclick(position={"x": grid.bounding_box()["width"] - 60, "y": 50}, delay=60)
     tab.page.locator(".gdg-input").fill("12")
