@@ -28,7 +28,7 @@ def test_comparing(visit):
 
 
 def test_stopping_the_cross_validation_keeps_the_picture(visit):
-    tab = visit("compare?data=friedman&size=9000&panel=kernel:rbf,gamma:0.2", wait=False)
+    tab = visit("compare?data=distractors&size=14000&panel=kernel:rbf,gamma:0.1&epsilon=0.05", wait=False)
     expect(tab.root.get_by_role("status")).to_contain_text("Cross-validating")
     tab.press("stop")
     expect(tab.root).not_to_contain_class("stale")
