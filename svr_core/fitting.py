@@ -12,7 +12,7 @@ from svr_core.kernels import RBF, Kernel
 from svr_core.model import Model, Units
 from svr_core.solvers import routes
 from svr_core.solvers.newton_route import Guess
-from svr_core.solvers.problem import GAP_AIM, GAP_LIMIT, Problem
+from svr_core.solvers.problem import Problem
 from svr_core.solvers.routes import Workspace
 from svr_core.solvers.watch import Progress, Watch
 
@@ -36,7 +36,7 @@ def fit(
     `kernel` is RBF() and `epsilon` 0.1 unless given. `tol` is the largest KKT violation allowed, as a share
     of y's spread. `start` is an earlier model to begin from. `progress` is called now and then, and so is
     `stop`, which ends the fit with `Stopped` by returning true. `effort` scales the bound on the work,
-    past which the model comes back with `converged` false; below 1, it also settles for a gap nearer the limit.
+    past which the model comes back with `converged` false.
     """
     began = time.perf_counter()
     X = checked_features(X)
@@ -66,7 +66,6 @@ def fit(
         tolerance=tol * spread / units.scale,
         budget=math.inf if nu is None else float(bound[0]) * nu * len(y),
         convex=kernel.has_norm,
-        gap_aim=min(GAP_AIM / min(effort, 1), GAP_LIMIT),
     )
     if start is not None and start.kernel == kernel and np.array_equal(start.X, X):
         workspace = start.workspace

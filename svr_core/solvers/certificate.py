@@ -7,7 +7,7 @@ import numpy as np
 
 from svr_core.arrays import ROUNDOFF, Floats
 from svr_core.solvers.machine import compiled, inlined
-from svr_core.solvers.problem import GAP_LIMIT, Problem
+from svr_core.solvers.problem import GAP_AIM, GAP_LIMIT, Problem
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def certify(
         primal - gap,
         relative,
         holds=holds and (relative <= GAP_LIMIT or not problem.convex),
-        settled=holds and (relative <= problem.gap_aim or not problem.convex),
+        settled=holds and (relative <= GAP_AIM or not problem.convex),
     )
 
 

@@ -30,7 +30,6 @@ class Problem:
     tolerance: float
     budget: float = math.inf
     convex: bool = True
-    gap_aim: float = GAP_AIM
 
     @property
     def has_budget(self) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from svr_core.arrays import Floats
 from svr_core.solvers.block import SIZE, Block
 from svr_core.solvers.certificate import certify, extremes, midpoint, row_violations, sum_rounding
-from svr_core.solvers.problem import Problem, Solution
+from svr_core.solvers.problem import GAP_AIM, Problem, Solution
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo import take_steps
 from svr_core.solvers.watch import Watch
@@ -145,8 +145,8 @@ class _Stage:
         gap = (trial.primal - trial.dual) / primal if primal else 0.0
         # Both the violation and the gap shrink about in step with the pull.
         factor = 0.9 * problem.tolerance / max(trial.violation, 1e-300) if pull > problem.tolerance else 1.0
-        if problem.convex and gap > 0.9 * problem.gap_aim:
-            factor = min(factor, 0.8 * problem.gap_aim / gap)
+        if problem.convex and gap > 0.9 * GAP_AIM:
+            factor = min(factor, 0.8 * GAP_AIM / gap)
         if self.steps and (factor >= 1 or pull < 1e-5 * min(self.first_pull, 1) or pull <= 0):
             return False
         self.goal = pull * min(max(factor, 0.02), 0.8)
