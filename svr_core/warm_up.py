@@ -39,9 +39,10 @@ def warm_up() -> None:
     warm_up_small_fits()
     for features, kernel in ((1, RBF()), (1, Laplacian()), (6, RBF()), (16, RBF())):
         _fit_once(900, features, kernel)
+    _fit_once(300, 4, RBF(0.25), C=300)  # slow enough for a free step
 
 
-def _fit_once(rows: int, features: int, kernel: Kernel) -> None:
+def _fit_once(rows: int, features: int, kernel: Kernel, C: float = 1.0) -> None:
     random = np.random.default_rng(0)
     X = random.normal(size=(rows, features))
-    fit(X, np.sin(X[:, 0]) + random.normal(size=rows) / 4, kernel=kernel).predict(X, max_error=1e-3)
+    fit(X, np.sin(X[:, 0]) + random.normal(size=rows) / 4, kernel=kernel, C=C).predict(X, max_error=1e-3)

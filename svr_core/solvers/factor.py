@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.linalg import lapack
 
 from svr_core.arrays import Floats, Indices
 from svr_core.solvers import kernel_loops as loops
+from svr_core.solvers.cholesky import factorise_pivoted
 from svr_core.solvers.machine import compiled, share
 from svr_core.solvers.problem import Shortcut
 from svr_core.solvers.rows import ComputedRows
@@ -112,9 +112,8 @@ def _run_maxima(strength: Floats, rows: Indices, runs: int) -> Indices:
 def _pivot(block: Floats, scale: Floats, floor: float) -> tuple[Indices, Floats]:
     """The pivots of a small block and their upper triangle. Rows are compared relative to their own size."""
     scale = np.maximum(scale, 1e-150)
-    triangle, order, rank, _ = lapack.dpstrf((block / scale / scale[:, None]).T, tol=floor, overwrite_a=True)
-    order = order[:rank].astype(np.intp) - 1
-    return order, triangle[:rank, :rank] * scale[order]
+    order, triangle = factorise_pivoted(block / scale / scale[:, None], floor)
+    return order, triangle.T * scale[order]
 
 
 def _eliminate(

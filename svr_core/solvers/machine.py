@@ -25,6 +25,11 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
+def reordered(function: Function) -> Function:
+    """For a sum of finite terms, which vectorises only if they may be added in any order."""
+    return cast(Function, numba.njit(**_OPTIONS | {"fastmath": {"contract", "reassoc"}})(function))
+
+
 def inlined(function: Function) -> Function:
     """For the body of a loop, which vectorises only if it holds no call."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))

@@ -11,6 +11,7 @@ import numpy as np
 from svr_core.arrays import Floats
 from svr_core.solvers.block import SIZE, Block
 from svr_core.solvers.certificate import certify, extremes, midpoint, row_violations, sum_rounding
+from svr_core.solvers.free_step import expected_work, free_rows, free_step
 from svr_core.solvers.problem import GAP_AIM, Problem, Solution
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo import take_steps
@@ -19,6 +20,7 @@ from svr_core.solvers.watch import Watch
 _STRETCH = 1.5  # over-relaxation, which saves a fifth of the steps
 _BLOCK_GAIN, _WHOLE_GAIN = 0.2, 0.01  # a round ends when the pull has fallen to this share
 _ROUND_OVERHEAD, _ROUND_WORK = 30_000, 2e6
+_STEADY = 0.75  # the share of free rows that must stay free for a free step to pay
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ class _Stage:
         self._whole_beta, self._whole_residual = start.beta.copy(), start.residual.copy()
         self._block = Block(rows, len(start.beta))
         self.index = np.arange(len(start.beta))
-        self._began = watch.spent
+        self._began = self._pairs_since = watch.spent
+        self._free_before = free_rows(problem, self._beta)
         self.steps, self.is_at_resolution = 0, False
         self.first_pull = standing(problem, self._beta, self._residual, problem.spare(self._beta)).pull
         self.goal = min(4 * problem.tolerance, self.first_pull)
@@ -132,8 +135,26 @@ class _Stage:
             self._watch.approach(now.pull, self._problem.tolerance)
             if self.steps and len(self._beta) > 96:
                 self._shrink(now)
-            if not self._round(now, spare, until):
+            if not (self._take_free_step() or self._round(now, spare, until)):
                 return True
+
+    def _take_free_step(self) -> bool:
+        """Take one if the pairs have spent twice its cost on much the same free rows."""
+        problem, watch = self._problem, self._watch
+        on_pairs = watch.spent - self._pairs_since
+        if not problem.convex or on_pairs < 2 * expected_work(3):
+            return False
+        free = free_rows(problem, self._beta)
+        if on_pairs < 2 * expected_work(len(free)):
+            return False
+        staying = len(np.intersect1d(self._free_before, self.index[free], assume_unique=True))
+        is_steady = staying >= _STEADY * max(len(self._free_before), len(free))
+        if is_steady:
+            after = free_step(problem, self._rows, free, self._beta, self._residual, watch)
+            self._residual -= self._rows.combine(free, after - self._beta[free], watch)
+            self._beta[free], self.steps = after, self.steps + 1
+        self._free_before, self._pairs_since = self.index[free_rows(problem, self._beta)], watch.spent
+        return is_steady
 
     def _tighten(self, pull: float) -> bool:
         """Lower the goal if the running residuals show that the certificate would fail."""
