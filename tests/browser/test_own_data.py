@@ -54,8 +54,12 @@ def test_pasting_a_missing_code_and_editing_a_cell(visit):
     expect(tab.page.get_by_text("Rows left out for a missing value: 1")).to_be_visible()
     tab.page.get_by_text("See and edit the table").click()
     grid = tab.page.get_by_test_id("stExpander").get_by_test_id("stDataFrame")
-    grid.scroll_into_view_if_needed()
-    grid.dblclick(position={"x": grid.bounding_box()["width"] - 60, "y": 50}, delay=60)
+    cell = grid.get_by_test_id("glide-cell-3-0")  # the canvas's copy for screen readers, there once it has drawn
+    expect(cell).to_have_text("10")
+    tab.page.wait_for_function("() => !document.getAnimations().length")  # the expander is still unfolding
+    grid.click(position={"x": grid.bounding_box()["width"] - 60, "y": 50})
+    expect(cell).to_have_attribute("aria-selected", "true")
+    tab.page.keyboard.press("Enter")
     tab.page.locator(".gdg-input").fill("12")
     tab.page.keyboard.press("Enter")
     with tab.refitting():
