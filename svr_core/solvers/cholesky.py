@@ -24,7 +24,7 @@ _LOWER = b"U"  # LAPACK reads by columns, so its upper triangle is our lower one
 
 def factorise(matrix: Floats) -> Floats | None:
     """An array whose lower triangle is L, with LLᵀ = matrix; None unless that is positive definite."""
-    matrix = np.require(matrix, np.float64, "CW")
+    matrix = np.require(matrix, np.float64, ["C", "W"])
     size, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int()
     _dpotrf(_LOWER, size, matrix.ctypes.data, size, ctypes.byref(status))
     return None if status.value else matrix
@@ -32,7 +32,7 @@ def factorise(matrix: Floats) -> Floats | None:
 
 def factorise_pivoted(matrix: Floats, floor: float) -> tuple[Indices, Floats]:
     """The rows whose pivots are above `floor`, strongest first, and an array whose lower triangle is their L."""
-    matrix = np.require(matrix, np.float64, "CW")
+    matrix = np.require(matrix, np.float64, ["C", "W"])
     size, rank, status = ctypes.byref(ctypes.c_int(len(matrix))), ctypes.c_int(), ctypes.c_int()
     order, scratch = np.empty(len(matrix), np.intc), np.empty(2 * len(matrix))
     outputs = order.ctypes.data, ctypes.byref(rank), ctypes.byref(ctypes.c_double(floor)), scratch.ctypes.data

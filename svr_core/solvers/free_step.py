@@ -15,7 +15,7 @@ from svr_core.solvers.problem import Problem
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.watch import Watch
 
-_DAMPING = 100  # roundoffs added to the diagonal, which keep a singular block positive definite
+_DAMPING = {4: 1e-5, 8: 1e-11}  # by bytes a value: the share added to the diagonal, as the block may be singular
 _MOST_FREE, _MOST_PINNED = 3000, 150  # more would keep a stop request waiting
 
 
@@ -28,7 +28,7 @@ def expected_work(free: int) -> float:
 
 
 def _work(free: int, pinned: float) -> float:
-    return 100_000 + free**2 * (4 + 0.3 * pinned) + free**3 / 90
+    return 250_000 + free**2 * (4 + 0.3 * pinned) + free**3 / 90
 
 
 def free_step(problem: Problem, rows: Rows, free: Indices, beta: Floats, residual: Floats, watch: Watch) -> Floats:
@@ -41,7 +41,7 @@ def free_step(problem: Problem, rows: Rows, free: Indices, beta: Floats, residua
     with serial_blas():
         block = rows.block(free, free)
         damped = block.astype(np.float64)
-        damped.flat[:: len(free) + 1] *= 1 + _DAMPING * float(np.finfo(block.dtype).eps)
+        damped.flat[:: len(free) + 1] *= 1 + _DAMPING[block.itemsize]
         if (factor := factorise(damped)) is not None:
             pinned = _descend(factor, pulls.copy(), np.array(groups, float), after, floor, ceiling)
         change = (after - before).astype(block.dtype)

@@ -145,7 +145,8 @@ def _take_steps(
         work += step_work(space, len(free))
         if not -np.inf < slope < 0:
             return steps, work, farthest / sigma, True
-        longest = min(1.0, -epsilon / widening) if widening < 0 else 1.0
+        # ε stays above 0. Nor may it leap far past the last row, where nothing would show the way back.
+        longest = min(1.0, (-epsilon if widening < 0 else 2 + epsilon) / widening) if widening else 1.0
         length, changed, change, crossed = _advance(
             beta, pushed, values, shift[0], sigma, epsilon == 0, widening, penalty,
             slope, inner(space, step, step, values), longest,
@@ -155,7 +156,7 @@ def _take_steps(
             weights[k] += length * step[k]
             gradient[k] += length * step[k] - pulled[k]
         tube[0] += length * shift[0]
-        tube[1] = 0.0 if length == longest < 1 else max(epsilon + length * widening, 0.0)
+        tube[1] = 0.0 if widening < 0 and length == longest < 1 else max(epsilon + length * widening, 0.0)
         free, total, size, moved, farthest = _survey(beta, centre, penalty)
         steps, exact_steps = steps + 1, exact_steps + int(not crossed and length > 0.5)
         if farthest > aim * sigma:

@@ -131,7 +131,8 @@ def _balanced(problem: Problem, beta: Floats, magnitudes: Floats) -> Floats:
     size = np.abs(beta)
     free = np.flatnonzero((size > 0) & (size < penalty))
     part = beta[free]
-    part[size[free] * magnitudes[free] < 1e-17 * float(size @ magnitudes)] = 0
+    adds_nothing_to_w = size[free] * magnitudes[free] < 1e-17 * float(size @ magnitudes)
+    part[adds_nothing_to_w & (size[free] < 1e-12 * size.sum())] = 0  # a row with φ(x) ≈ 0 still counts in Σβ
     beta[free] = part = np.where(size[free] > penalty * (1 - 1e-13), np.copysign(penalty, part), part)
     total, used = float(beta.sum()), float(np.abs(beta).sum())
     over = used - problem.budget if used > problem.budget * (1 - 1e-7) else 0.0

@@ -12,6 +12,8 @@ from oracles import assert_certified, gram, noisy
 
 import svr_core
 from svr_core import RBF, Laplacian, Linear, Polynomial, Sigmoid, Stopped, fit
+from svr_core.data.generators import Recipe, generate
+from svr_core.experiment import Data
 from svr_core.solvers import rows as row_sources
 
 ROUTES = [
@@ -145,6 +147,21 @@ def test_every_corner_converges_unless_float64_cannot(kernel):
         rounding = 2.0**-53 * (np.abs(gram(kernel, X, X)) @ np.abs(model.beta)).max()
         if model.converged or rounding < 1e-4:
             assert_certified(model, X, y)
+
+
+@pytest.mark.parametrize(
+    ("shape", "C", "tube"),
+    [
+        ("line", 10, {"epsilon": 0}),  # a free row has φ(x) ≈ 0
+        ("line", 1e5, {"nu": 1}),
+        ("step", 10, {"nu": 0.01}),  # Newton's first step asks for a huge ε
+        ("chirp", 1e5, {"nu": 0.01}),
+    ],
+)
+def test_a_pure_ninth_power_converges_on_the_generated_shapes(shape, C, tube):
+    data = Data.of(generate(Recipe(shape))).original
+    X, y = data.scaling.features(data.X[data.training]), data.scaling.target(data.y[data.training])
+    assert_certified(fit(X, y, kernel=Polynomial(9, 1.0, 0.0), C=C, **tube), X, y)
 
 
 def test_compilation_is_cached_where_the_package_cannot_be_written_to(tmp_path):
