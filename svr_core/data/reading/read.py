@@ -14,9 +14,10 @@ from .conventions import ask_day_first, ask_decimal, settle
 from .formats import format_of
 from .limits import MAX_BYTES, MEGABYTE, TooLargeError, check_shape
 from .parquet import read_parquet
-from .table import Choices, Grid, Table, quoted
+from .table import Choices, Grid, Table, counted, quoted
 from .text import read_text
-from .tidy import ends_with_sums, tidy
+from .tidy import tidy
+from .totals import ends_with_sums, subtotals
 from .workbook import read_workbook
 
 Result = TypeVar("Result")
@@ -29,6 +30,22 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
     grid = _read_grid(content, name, choices)
     cells, names, notes = tidy(grid)
     check_shape(len(cells), len(names))
+    table = _interpret(grid, cells, names, choices, notes)
+    if grid.choices.header is None:  # Parquet holds nothing but data
+        return table
+    if (summing := subtotals(cells, table.frame)).any():
+        notes.append(f"Left out {counted(int(summing.sum()), 'subtotal')} (first: row {cells.index[summing][0]:,}).")
+        table = _interpret(grid, cells[~summing], names, choices, notes)  # their labels may have spoilt a column
+    if ends_with_sums(table.frame):
+        note = f"Left out row {table.row_numbers[-1]:,}, which holds the sums of the rows above it."
+        return replace(
+            table, frame=table.frame.iloc[:-1], row_numbers=table.row_numbers[:-1], notes=(*table.notes, note)
+        )
+    return table
+
+
+def _interpret(grid: Grid, cells: pd.DataFrame, names: dict[int, str], choices: Choices, notes: list[str]) -> Table:
+    """The cells as numbers, dates and categories."""
     missing = tuple(filter(None, map(str.strip, choices.missing)))
     kinds = dict(choices.kinds)
     columns = _in_parallel(lambda at: _survey(names[at], cells[at], grid, at, kinds.get(names[at]), missing), names)
@@ -54,7 +71,7 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
 
     converted = [series.reset_index(drop=True) for series in _in_parallel(values_of, columns)]
     values = dict(zip(names.values(), converted, strict=True))
-    notes += [note for column in columns for note in column.notes]
+    notes = [*grid.notes, *notes, *(note for column in columns for note in column.notes)]
     used = replace(
         grid.choices,
         decimal=_in_force(choices.decimal, decimals, numeric),
@@ -62,12 +79,8 @@ def read_table(content: bytes, name: str, corrections: Choices | None = None) ->
         missing=choices.missing,
         kinds=tuple(pair for pair in choices.kinds if pair[0] in values),
     )
-    row_numbers = cells.index.to_numpy(np.int64)
     frame = pd.DataFrame(values, copy=False)
-    if grid.choices.header is not None and ends_with_sums(frame):
-        notes.append(f"Left out row {row_numbers[-1]:,}, which holds the sums of the rows above it.")
-        frame, row_numbers = frame.iloc[:-1], row_numbers[:-1]
-    return Table(frame, row_numbers, used, tuple(questions), (*grid.notes, *notes), grid.sheets)
+    return Table(frame, cells.index.to_numpy(np.int64), used, tuple(questions), tuple(notes), grid.sheets)
 
 
 def _in_parallel(step: Callable[[Any], Result], columns: Iterable[Any]) -> list[Result]:

@@ -1,6 +1,5 @@
 """Drops what is in a grid but is no data, and names the columns."""
 
-import re
 import unicodedata
 
 import numpy as np
@@ -9,13 +8,10 @@ import pandas as pd
 from .layout import REMARK, is_comment, is_value
 from .missing import is_filled, is_mark
 from .table import Grid, counted, quoted
+from .totals import TOTAL
 
 _FOOTER_ROWS = 30
-_SUMMARY = re.compile(
-    r"((grand |sub-?)?totals?|sum|summe|gesamt|insgesamt|totaal|totale|average|mean|итого|合计|总计|合計)"
-    r"(:| ?\(.*\))?",
-    re.IGNORECASE,
-)
+_MOST_SUSPECTS = 100
 
 
 def tidy(grid: Grid) -> tuple[pd.DataFrame, dict[int, str], list[str]]:
@@ -25,6 +21,9 @@ def tidy(grid: Grid) -> tuple[pd.DataFrame, dict[int, str], list[str]]:
     counts = filled.sum(axis=0, dtype=np.int16)
     keep = counts > 0
     if grid.choices.header is not None and keep.any():  # Parquet holds nothing but data
+        if (second := _second_table(cells, keep, grid.header)) is not None:
+            keep[second:], row = False, cells.index[second]
+            notes.append(f"Left out a second table, which starts at row {row:,}. To read it, skip {row - 1:,} lines.")
         for rows, what in (
             (_comments(cells, counts), "comment line"),
             (_repeated_headers(cells, grid.header), "repeated header row"),
@@ -45,27 +44,31 @@ def tidy(grid: Grid) -> tuple[pd.DataFrame, dict[int, str], list[str]]:
     return cells, _names(grid.header, positions, notes), notes
 
 
-def ends_with_sums(frame: pd.DataFrame) -> bool:
-    """Whether the last row is a total without a label: it holds sums of the rows above, and nothing else."""
-    gaps = frame.iloc[-1].isna()
-    present = frame.columns[~gaps]
-    lacks_label = any(kind.kind not in "if" for kind in frame.dtypes[gaps])
-    if not lacks_label and (len(frame) < 7 or frame.shape[1] < 2):  # it could be chance
-        return False
-    return len(present) > 0 and all(_ends_with_sum(frame[name]) for name in present)
-
-
-def _ends_with_sum(column: pd.Series) -> bool:
-    if column.dtype.kind not in "if":
-        return False
-    above, last = column.to_numpy(float)[:-1], column.iloc[-1]
-    with np.errstate(all="ignore"):
-        is_sum = (
-            np.count_nonzero(np.nan_to_num(above)) >= 3
-            and last != 0
-            and np.isclose(np.nansum(above), last, rtol=1e-9, atol=0)
-        )
-    return bool(is_sum and not np.isclose(above, last, atol=0).any())
+def _second_table(cells: pd.DataFrame, is_used: np.ndarray, header: list[str]) -> int | None:
+    """The position of another header: a row of names below a blank row, with values beneath it."""
+    positions = np.flatnonzero(is_used)
+    if len(positions) < 4 or cells.index[positions[-1]] - cells.index[positions[0]] < len(positions):
+        return None
+    steps = np.diff(cells.index.to_numpy()[positions])
+    gaps = np.flatnonzero(steps > steps.min()) + 1  # a double-spaced file has a blank row everywhere
+    top = zip(*_rows(cells, positions[: min([*gaps[:1], 20])]), strict=True)
+    value_columns = [at for at, column in enumerate(top) if 2 * sum(map(is_value, column)) > len(column)]
+    if not value_columns:
+        return None
+    first_names = [name.casefold() for name in header if name]
+    opens_with_word = ~cells[value_columns[0]].iloc[positions[gaps]].str.match(r"[-+(]?[\d.,]").to_numpy()
+    for gap in gaps[opens_with_word][:_MOST_SUSPECTS]:
+        for place in range(gap, min(gap + 4, len(positions) - 1)):  # its titles may come first
+            row, below = _rows(cells, positions[place : place + 2])
+            names = [cell.casefold() for cell in row if not is_mark(cell)]
+            if any(map(is_value, names)) or names == first_names:
+                break
+            headed = sum(not is_mark(name) and is_value(cell) for name, cell in zip(row, below, strict=True))
+            # A single word above a value may be a stray one in a row of data.
+            is_header = headed > 1 or (headed == 1 and not set(names).isdisjoint(first_names))
+            if is_header and len(set(names)) == len(names) > 1 and not is_comment(row):
+                return int(positions[place])
+    return None
 
 
 def _comments(cells: pd.DataFrame, counts: np.ndarray) -> list[int]:
@@ -96,7 +99,7 @@ def _footer(cells: pd.DataFrame, positions: np.ndarray) -> list[tuple[int, str]]
         among_values = 2 * sum(map(is_value, above)) >= len(above)
         alone = row.count("") == len(row) - 1 and not is_mark(label)
         is_remark = alone and (REMARK.match(label) or (among_values and len(row) > 1 and not is_value(label)))
-        is_total = _SUMMARY.fullmatch(label) and (cells[at] == label).sum() == 1
+        is_total = TOTAL.fullmatch(label) and (cells[at] == label).sum() == 1
         if not (is_remark or is_total):
             break
         footer.insert(0, (position, label))
