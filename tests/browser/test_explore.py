@@ -139,6 +139,28 @@ def test_touch_adds_and_drags_at_phone_width(visit):
     assert tab.points()[101] == pytest.approx((-1, 0.5), abs=0.05)
 
 
+def test_a_swipe_scrolls_the_page_unless_it_holds_a_point(visit):
+    tab = visit(viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
+    finger, top, before = tab.page.context.new_cdp_session(tab.page), tab.root.bounding_box()["y"], tab.points()
+
+    def swipe_up(x, y):
+        across, down = tab.pixel(x, y)
+        for kind, rise in (("touchStart", 0), *(("touchMove", 15 * k) for k in range(1, 7))):
+            finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": across, "y": down - rise}]})
+        finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    with tab.refitting():
+        swipe_up(*min(before.values(), key=lambda point: point[1]))
+    dragged = tab.points()
+    assert dragged != before
+    assert tab.root.bounding_box()["y"] == top
+    swipe_up(1, -0.9)
+    tab.page.wait_for_function(
+        "(top) => document.querySelector('[data-testid=live-plot]').getBoundingClientRect().y < top - 30", arg=top
+    )
+    assert tab.settle().points() == dragged
+
+
 def test_play_presets_and_closer_looks(visit):
     tab = visit()
     tab.control("gamma-play").click()

@@ -106,6 +106,8 @@ export function watchPointer(plot) {
     plot.tip.hidden = true;
     area.setPointerCapture(event.pointerId);
   });
+  // A finger that holds nothing scrolls the page.
+  area.addEventListener("touchstart", (event) => gesture?.move && event.preventDefault(), { passive: false });
   area.addEventListener("pointermove", (event) => {
     const at = place(event);
     if (!gesture) return plot.axes && hover(plot, at, event);
