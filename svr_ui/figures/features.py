@@ -117,15 +117,15 @@ def surface_figure(fitted: Fitted, shown: Indices, stop: Stop = None) -> Figure:
         return {**sheet(x, y, heights + lift, colour, opacity), **naming}
 
     traces = [
-        layered("curve", 0, BLUE, 0.45),
-        layered("tube", fitted.epsilon, SKY, 0.16),
-        layered("tube", -fitted.epsilon, SKY, 0.16),
+        layered("curve", 0, BLUE, 0.34),
+        layered("tube", fitted.epsilon, SKY, 0.1),
+        layered("tube", -fitted.epsilon, SKY, 0.1),
     ]
     for layer, rows in slack_rows(fitted, shown).items():
         flat = trace(layer, *(strokes(along[rows], along[rows]) for along in dataset.X.T))
         heights_of = strokes(dataset.y[rows] - fitted.slacks[rows], dataset.y[rows])
         traces.append({**flat, "type": "scatter3d", "z": heights_of, "line": {**flat["line"], "width": 4}})
-    flats = role_traces(fitted, shown, *dataset.X.T, scale=0.55)
+    flats = role_traces(fitted, shown, *dataset.X.T, scale=0.75)
     for flat, (_, rows) in zip(flats, role_rows(fitted, shown), strict=True):
         marker = {**flat["marker"], "line": {"width": 0}}
         if marker["symbol"] == "x-thin-open":  # WebGL has only the bold cross
@@ -144,12 +144,12 @@ def sheet(x: Floats, y: Floats, heights: Floats, colour: str, opacity: float) ->
     return {"type": "mesh3d", "x": across, "y": along, "z": heights.ravel(), **triangles, **look}
 
 
-def scene(traces: list[Trace], *axes: dict[str, object], away: float = 1.0) -> Figure:
+def scene(traces: list[Trace], *axes: dict[str, object]) -> Figure:
     """A 3-D figure."""
     walls = {
-        f"{letter}axis": {**spec, "showbackground": False, "gridcolor": GREY}
+        f"{letter}axis": {**spec, "showbackground": False, "gridcolor": GREY, "nticks": 6}
         for letter, spec in zip("xyz", axes, strict=True)
     }
-    camera = {"eye": {"x": 1.2 * away, "y": -1.2 * away, "z": 0.6 * away}, "center": {"z": -0.12}}
+    camera = {"eye": {"x": 0.85, "y": -1.4, "z": 0.42}, "center": {"z": -0.16}}
     shape = {"aspectmode": "manual", "aspectratio": {"x": 1.1, "y": 1.1, "z": 0.75}, "camera": camera}
     return {"data": traces, "layout": {"scene": {**walls, **shape}, "margin": {"l": 0, "r": 0, "t": 0, "b": 0}}}

@@ -57,6 +57,8 @@ LAYERS: dict[str, Trace] = {
     "rug": _marker("Where the data is", GREY, "line-ns-open", 10),
     "guide": _line("Guide", GREY, 1.2, "dot"),
     "now": _marker("Now", BLUE, "circle", 12),
+    "best": _marker("Best", BLUE, "star", 14),
+    "failed": _marker("Did not converge", GREY, "line-ew-open", 12),
     "handle": _marker("Drag", RED, "square-open", 15),
     "norm": _line("½‖w‖²", BLUE, 2.5),
     "loss": _line("C·Σξ", RED, 2.5, "dash"),

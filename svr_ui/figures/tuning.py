@@ -8,7 +8,7 @@ import numpy as np
 from svr_core.arrays import Floats
 from svr_core.parameters import Parameter
 from svr_core.selection.scores import Score
-from svr_ui.figures.style import GREY, RED, Figure, Trace, axis, band, curves, figure, padded, restyled, trace, unlisted
+from svr_ui.figures.style import RED, Figure, Trace, axis, band, curves, figure, padded, restyled, trace, unlisted
 from svr_ui.text import number
 
 
@@ -60,11 +60,9 @@ def heat_figure(across: Scale, up: Scale, cells: list[list[Score | None]], chose
         # Poor cells share one colour, which keeps the shades for the cells that are in the running.
         heat.update(zmin=best, zmax=max(min(float(np.nanpercentile(scored, 75)), 3 * best), best * 1.01 + 1e-300))
         row, column = np.unravel_index(np.nanargmin(scored), scored.shape)
-        traces.append(restyled(trace("now", [column], [row], name="Best cell"), symbol="diamond", size=10))
+        traces.append(trace("best", [column], [row], name="Best cell"))
     if (failed := np.argwhere(np.isinf(errors))).size:
-        traces.append(
-            restyled(trace("held_out", failed[:, 1], failed[:, 0], name="Did not converge"), color=GREY, size=12)
-        )
+        traces.append(trace("failed", failed[:, 1], failed[:, 0]))
     traces.append(
         restyled(
             trace("handle", [across.place(chosen[0])], [up.place(chosen[1])], name="Previewed"), size=26, color=RED
@@ -96,7 +94,7 @@ def error_figure(scale: Scale, scores: Sequence[Score | None], chosen: float) ->
         trace("validation", x, error, name="Validation error"),
     ]
     if failed := [place for place, score in enumerate(scores) if score is not None and score.error == np.inf]:
-        traces.append(restyled(trace("held_out", failed, np.zeros(len(failed)), name="Did not converge"), color=GREY))
+        traces.append(trace("failed", failed, np.zeros(len(failed))))
     return _along(scale, traces, "RMSE", span, chosen)
 
 

@@ -99,7 +99,7 @@ class Flatness(Lesson):
             slopes = np.linspace(*reach, 80)
             region = [
                 self._region(slopes, *holding_heights(x, y, slopes, epsilon)),
-                restyled(trace("free", [best_slope], [best_height], name="The solver's line"), size=10),
+                trace("best", [best_slope], [best_height], name="The solver's line"),
             ]
         lines = figure(
             [*region, unlisted(trace("handle", [slope], [height], grab="place"))],

@@ -191,7 +191,7 @@ class SolverView(Lesson):
             },
             {**unlisted(restyled(trace("point", x, x**2), size=4)), "type": "scatter3d", "z": _BOWL.y, "meta": {}},
         ]
-        space = scene(lifted, axis("x", window.x), axis("x²", tuple(along)), axis("y", padded(_BOWL.y, 0.3)), away=1.25)
+        space = scene(lifted, axis("x", window.x), axis("x²", tuple(along)), axis("y", padded(_BOWL.y, 0.3)))
         formula = [
             Stat("w₁ · x", number(on_x), concept="norm"),
             Stat("+", ""),

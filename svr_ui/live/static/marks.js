@@ -7,18 +7,25 @@ function outline(pen, x, y, corners) {
   pen.closePath();
 }
 
+const STAR = Array.from({ length: 10 }, (_, k) => {
+  const [reach, turn] = [k % 2 ? 0.55 : 1.4, (k * Math.PI) / 5];
+  return [reach * Math.sin(turn), -reach * Math.cos(turn)];
+}).flat();
+
 const SYMBOLS = {
   circle(pen, x, y, r) {
     pen.arc(x, y, r, 0, 2 * Math.PI);
   },
   square: (pen, x, y, r) => pen.rect(x - r, y - r, 2 * r, 2 * r),
   diamond: (pen, x, y, r) => outline(pen, x, y, [0, -1.3 * r, 1.3 * r, 0, 0, 1.3 * r, -1.3 * r, 0]),
+  star: (pen, x, y, r) => outline(pen, x, y, STAR.map((corner) => corner * r)),
   "triangle-up": (pen, x, y, r) => outline(pen, x, y, [0, -1.2 * r, 1.15 * r, 0.7 * r, -1.15 * r, 0.7 * r]),
   "triangle-down": (pen, x, y, r) => outline(pen, x, y, [0, 1.2 * r, 1.15 * r, -0.7 * r, -1.15 * r, -0.7 * r]),
   "x-thin"(pen, x, y, r) {
     outline(pen, x, y, [-r, -r, r, r]);
     outline(pen, x, y, [-r, r, r, -r]);
   },
+  "line-ew": (pen, x, y, r) => outline(pen, x, y, [-r, 0, r, 0]),
   "line-ns": (pen, x, y, r) => outline(pen, x, y, [0, -r, 0, r]),
 };
 SYMBOLS.x = SYMBOLS["x-thin"];

@@ -68,6 +68,9 @@ export class Plot {
       dragmode: layout.scene ? "turntable" : this.spec.tool === "zoom" && "zoom",
       uirevision: layout.scene ? "scene" : undefined,
     };
+    // Plotly sizes a scene by its height alone, which would cut off its sides on a phone.
+    const narrowing = Math.min(1, this.size.width / this.size.height / 1.65);
+    for (const letter of layout.scene ? "xyz" : "") dressed.scene.aspectratio[letter] *= narrowing;
     const traces = this.traces.filter((trace) => !trace.meta?.canvas);
     const bareAxes = !traces.length && JSON.stringify(dressed);
     if (!bareAxes || bareAxes !== this.bareAxes) {
