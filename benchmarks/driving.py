@@ -17,6 +17,7 @@ from playwright.sync_api import Browser, sync_playwright
 ROOT = Path(__file__).parent.parent
 STREAMLIT = (sys.executable, "-m", "streamlit", "run")
 APP = (*STREAMLIT, str(ROOT / "app.py"))
+CHROMIUM_FLAGS = ["--enable-unsafe-swiftshader"]  # 3-D without a graphics card
 LAPTOP = {"width": 1366, "height": 768}
 
 
@@ -35,7 +36,7 @@ def chromium_path() -> str | None:
 @contextmanager
 def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path(), args=["--enable-unsafe-swiftshader"])
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=CHROMIUM_FLAGS)
 
 
 @contextmanager

@@ -80,7 +80,7 @@ def test_the_installed_wheel_runs_from_any_folder_under_a_sub_path(visit, tmp_pa
         [str(Path(paths["scripts"], "svr-explorer")), "mine.csv", "--server.baseUrlPath", "class/svr"], folder
     ) as installed:
         assert "Network URL" not in installed.log.read_text()
-        tab = visit("class/svr/compare", at=installed.url, color_scheme="dark", wait=False)
+        tab = visit("class/svr/data", at=installed.url, color_scheme="dark", wait=False)
         tab.page.set_default_timeout(180_000)  # this copy compiles afresh
         expect(tab.root.get_by_role("status")).to_contain_text("Compiling the solver")
         tab.settle().go("Explore")
