@@ -1,7 +1,11 @@
 """Everything that a visitor has chosen, as one immutable value."""
 
+import secrets
+from collections.abc import Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+import pandas as pd
 
 from svr_core.data.dataset import Dataset, Selection, guess_selection, prepare
 from svr_core.data.edits import Edits
@@ -11,12 +15,14 @@ from svr_core.kernels import KERNELS
 from svr_core.settings import Settings, rescaled, starting_kernel
 
 MAX_PANELS = 9
+_EDITED = ", edited"
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
     original: Dataset
     edits: Edits = field(default_factory=Edits)
+    tag: str = field(default_factory=lambda: secrets.token_hex(4))  # stays through edits, and reveals nothing
 
     @classmethod
     def of(cls, source: Source, selection: Selection | None = None) -> "Data":
@@ -33,14 +39,27 @@ class Data:
 
     @property
     def label(self) -> str:
-        edited = ", edited" if self.edits and not self.edits.blank else ""
-        return f"{self.edited.source.name}{edited} ({len(self.edited.y):,} points)"
+        name = self.edited.source.name
+        if self.edits and not self.edits.blank:
+            name = name.removesuffix(_EDITED) + _EDITED
+        return f"{name} ({len(self.edited.y):,} points)"
 
     def reselected(self, selection: Selection) -> "Data":
         """Edits stay for as long as the axes that they were drawn on do."""
         before = self.original.selection
         same_axes = (selection.target, selection.features) == (before.target, before.features)
-        return Data(prepare(self.original.source, selection), self.edits if same_axes else Edits())
+        return Data(prepare(self.original.source, selection), self.edits if same_axes else Edits(), self.tag)
+
+    def with_table(self, table: pd.DataFrame, changed: Set[int]) -> "Data":
+        """The data with edited cells, indexed by row number. Edits on the plot stay, except in the `changed` rows."""
+        old = self.original.source
+        name = old.name.removesuffix(_EDITED) + _EDITED
+        source = Source(name, table.reset_index(drop=True), table.index.to_numpy(), missing_codes=old.missing_codes)
+        original = prepare(source, self.original.selection)
+        if self.edits.blank or not original.is_curve:
+            return Data(original)
+        placed = {row: point for row, point in self.edits.placed.items() if row not in changed}
+        return Data(original, Edits(placed, self.edits.deleted - changed))
 
 
 @dataclass(frozen=True)

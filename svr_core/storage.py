@@ -35,6 +35,7 @@ def save(experiment: Experiment) -> bytes:
             "columns": list(source.frame),
             "recipe": source.recipe and asdict(source.recipe),
             "sample": source.sample,
+            **({"missing_codes": source.missing_codes} if source.missing_codes else {}),
         },
         "selection": asdict(original.selection),
         "scaling": {name: np.asarray(value).tolist() for name, value in asdict(scaling).items()},
@@ -92,7 +93,8 @@ def _experiment(description: dict[str, Any], table: pd.DataFrame, marks: pd.Data
         raise KeyError("table")
     frame = table.replace("", np.nan).set_axis(names, axis=1).reset_index(drop=True)
     recipe = about["recipe"] and Recipe(**about["recipe"])
-    source = Source(str(about["name"]), frame, rows, recipe, about["sample"] and str(about["sample"]))
+    codes = tuple(map(str, about.get("missing_codes", ())))
+    source = Source(str(about["name"]), frame, rows, recipe, about["sample"] and str(about["sample"]), codes)
     original = prepare(source, Selection(**{**chosen, "features": tuple(chosen["features"])}))
     # The split and the scaling are taken as saved, so that the fit is the same in every release.
     original = replace(

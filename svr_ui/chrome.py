@@ -29,7 +29,7 @@ def open_page(page: StreamlitPage) -> None:
     with st.container():  # always there, so that a notice does not remount the live plot beneath it
         for problem in st.session_state.pop("arrival_problems", ()):
             st.warning(for_markdown(problem))
-        if visitor.lacks_own_data and not visitor.experiment.data.is_own:
+        if visitor.lacking_data and not visitor.experiment.data.is_own:
             st.info(
                 "This link was made with uploaded or drawn points, which links never hold. "
                 "Its settings are shown on built-in data; load the file or a saved experiment on the Data page."

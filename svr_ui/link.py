@@ -19,7 +19,7 @@ Query = Mapping[str, Sequence[str]]
 class Link:
     experiment: Experiment
     options: dict[str, str]
-    had_own_data: bool
+    own_data: str | None  # the tag of data that the link does not hold
     problems: list[str]
 
 
@@ -43,7 +43,7 @@ def to_query(experiment: Experiment, options: Mapping[str, str], view: str) -> s
             "split": selection.split,
         }
     if experiment.data.is_own:
-        fields["own"] = 1
+        fields["own"] = experiment.data.tag
     if experiment.chosen_panels is not None:
         fields["panel"] = [_panel_text(panel) for panel in experiment.chosen_panels]
     fields |= {name: value for name, value in list(options.items()) if name.startswith(f"{view}.")}
@@ -70,7 +70,7 @@ def from_query(query: Query) -> Link:
     options = [
         (name, value[:40]) for name, value in fields.items() if ("." in name or name == "lesson") and len(name) < 40
     ]
-    return Link(experiment, dict(options[:_MAX_OPTIONS]), "own" in fields, problems)
+    return Link(experiment, dict(options[:_MAX_OPTIONS]), fields.get("own"), problems)
 
 
 def _with_data(experiment: Experiment, fields: Mapping[str, str]) -> Experiment:

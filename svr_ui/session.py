@@ -1,5 +1,7 @@
 """The visitor behind this Streamlit session, set up from the link that they came by."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from svr_ui.command import opening_file
@@ -19,15 +21,15 @@ def _arrive() -> Visitor:
     query = {name: st.query_params.get_all(name) for name in st.query_params}
     link = from_query(query)
     visitor = Visitor(link.experiment, link.options)
-    if (path := opening_file()) is not None and (link.had_own_data or "data" not in query):
+    if (path := opening_file()) is not None and (link.own_data or "data" not in query):
         try:
             adopt(visitor, Upload(path.name, path.read_bytes()))
         except OSError as error:
             link.problems.append(f"The file “{path.name}” could not be opened: {error.strerror}.")
         if visitor.upload is not None and visitor.upload.is_pending:
             visitor.destination = "data"
-        if link.had_own_data:
-            visitor.settings = link.experiment.settings
-    visitor.lacks_own_data = link.had_own_data
+        if link.own_data:
+            visitor.experiment = replace(link.experiment, data=visitor.experiment.data)
+    visitor.lacking_data = link.own_data
     st.session_state["arrival_problems"] = link.problems
     return visitor

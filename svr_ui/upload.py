@@ -44,13 +44,15 @@ def adopt(visitor: "Visitor", upload: Upload) -> None:
         table = upload.table = read_table(upload.content, upload.name, upload.corrections)
         if table.questions:
             return
-        source, before = Source(upload.name, table.frame, table.row_numbers), visitor.experiment.data
+        source = Source(upload.name, table.frame, table.row_numbers, missing_codes=upload.corrections.missing)
+        before = visitor.experiment.data
         is_reread = upload.replaces is before.original.source
         set_aside = visitor.set_aside
         visitor.load(Data.of(source, _still_valid(before.original, source) if is_reread else None))
         if is_reread and not before.edits:
             visitor.set_aside = set_aside  # the earlier reading is not worth going back to
         upload.source = source
+        visitor.keep_reading(upload)
     except ValueError as error:
         upload.failure = str(error)
     except MemoryError:

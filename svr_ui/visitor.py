@@ -28,7 +28,7 @@ class Visitor:
     def __init__(self, experiment: Experiment, options: dict[str, str] | None = None) -> None:
         self.token = secrets.token_urlsafe(24)
         self._experiment = experiment
-        self._changes = 0
+        self.changes = 0
         self.last_fit: Fitted | None = None
         self._new_rows: NewRows | None = None
         self.options = options or {}  # each view's own choices
@@ -37,9 +37,10 @@ class Visitor:
         self.undo: deque[Edits] = deque(maxlen=UNDO_DEPTH)
         self.redo: deque[Edits] = deque(maxlen=UNDO_DEPTH)
         self.set_aside: list[Experiment] = []  # their own data that other data has replaced, newest last
-        self.upload: Upload | None = None
+        self.upload: Upload | None = None  # the latest, whether or not it could be read
+        self._readings: list[Upload] = []
         self.saved: WeakSet[Data] = WeakSet()
-        self.lacks_own_data = False  # the link was made with data that links do not hold
+        self.lacking_data: str | None = None  # the tag of data that their link was made with, and does not hold
         self.destination: str | None = None  # a page that the live plot asks to open
         self.page_is_behind = False  # work came back after a reload, and the page does not show it yet
         self._all[self.token] = self
@@ -55,9 +56,9 @@ class Visitor:
     @experiment.setter
     def experiment(self, new: Experiment) -> None:
         old, self._experiment = self._experiment, new
-        self._changes += 1
+        self.changes += 1
         if new.data is not old.data:
-            self.lacks_own_data = False
+            self.lacking_data = None
         if new.data.original is not old.data.original:
             self.last_fit = self._new_rows = None
             self.options.pop("explore.tool", None)  # so that a click cannot edit new data unawares
@@ -82,7 +83,7 @@ class Visitor:
 
     @new_rows.setter
     def new_rows(self, rows: NewRows | None) -> None:
-        self._changes += rows is not self._new_rows
+        self.changes += rows is not self._new_rows
         self._new_rows = rows
 
     def load(self, data: Data, settings: Settings | None = None) -> None:
@@ -91,7 +92,7 @@ class Visitor:
 
     def bring_back(self, experiment: Experiment) -> None:
         self.set_aside = [kept for kept in self.set_aside if kept is not experiment]
-        self.experiment = experiment
+        self.experiment, self.upload = experiment, None
 
     def _keep(self, experiment: Experiment) -> None:
         """Past the bounds the oldest goes, edits of built-in data before any of the visitor's own."""
@@ -108,14 +109,30 @@ class Visitor:
         if earlier is None or earlier is self:
             return
         self.set_aside = [*earlier.set_aside, *self.set_aside]
+        self._readings = [*earlier._readings, *self._readings]
+        self.saved |= earlier.saved
         self.page_is_behind = True
-        if not earlier.experiment.data.is_own:
-            return
-        if self.lacks_own_data:
-            self.experiment, self.upload, self.saved = earlier.experiment, earlier.upload, earlier.saved
-            self.undo, self.redo = earlier.undo.copy(), earlier.redo.copy()
-        else:
+        if earlier.experiment.data.is_own:
             self._keep(earlier.experiment)
+        if named := [kept for kept in self.set_aside if kept.data.tag == self.lacking_data]:
+            linked = self.experiment
+            self.bring_back(named[-1])
+            self.experiment = replace(linked, data=named[-1].data)
+            self.set_aside = [kept for kept in self.set_aside if kept is not linked]  # the command's file, read again
+            if named[-1] is earlier.experiment:
+                self.upload, self.undo, self.redo = earlier.upload, earlier.undo.copy(), earlier.redo.copy()
+
+    @property
+    def reading(self) -> "Upload | None":
+        """An upload that waits for a correction, or else the one behind the data in use."""
+        if self.upload is not None and self.upload.is_pending:
+            return self.upload
+        return next((each for each in self._readings if each.source is self.experiment.data.original.source), None)
+
+    def keep_reading(self, upload: "Upload") -> None:
+        """So that it can be corrected for as long as its data is in use or set aside."""
+        sources = [kept.data.original.source for kept in (self.experiment, *self.set_aside)]
+        self._readings = [each for each in (*self._readings, upload) if each.source in sources]
 
     @property
     def has_unsaved_work(self) -> bool:
@@ -137,7 +154,6 @@ class Visitor:
         self.last_fit = fitted = fit_dataset(experiment.dataset, experiment.settings, self.last_fit, progress, stop)
         return fitted
 
-    @property
-    def version(self) -> str:
-        """Changes with anything that both the page and the live plot show."""
-        return f"{self._changes}.{self.fitted is not None:d}"
+    def version(self, changes: int) -> str:
+        """Names what the page or the live plot shows, if it began to draw after that many changes."""
+        return f"{changes}.{self.fitted is not None:d}"

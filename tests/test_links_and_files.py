@@ -80,7 +80,7 @@ def test_a_link_of_version_1_still_gives_the_same_points_and_settings():
 @pytest.mark.parametrize("name", ["generated", "sample"])
 def test_a_link_reproduces_the_experiment(name):
     link = from_query(parse_qs(to_query(EXPERIMENTS[name], {"tune.mode": "line", "other.view": "x"}, "tune")))
-    assert (link.problems, link.had_own_data, link.options) == ([], False, {"tune.mode": "line"})
+    assert (link.problems, link.own_data, link.options) == ([], None, {"tune.mode": "line"})
     assert_same(link.experiment, EXPERIMENTS[name])
 
 
@@ -99,7 +99,8 @@ def test_own_data_never_goes_into_a_link():
         "own",
         "panel",
     }
-    assert to_query(EXPERIMENTS["edited"], {}, "").replace("&own=1", "") == to_query(EXPERIMENTS["generated"], {}, "")
+    tag = f"&own={EXPERIMENTS['edited'].data.tag}"
+    assert to_query(EXPERIMENTS["edited"], {}, "").replace(tag, "") == to_query(EXPERIMENTS["generated"], {}, "")
 
 
 @pytest.mark.parametrize(

@@ -7,25 +7,29 @@ import random
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from urllib.parse import parse_qs
 
 import numpy as np
+import pandas as pd
 import pytest
 from samples_of_data import curve, mixed
 
-from svr_core.data.dataset import Selection
+from svr_core import Linear
 from svr_core.data.edits import Edits
 from svr_core.data.generators import Recipe, generate
-from svr_core.experiment import Data, Experiment
+from svr_core.experiment import Data, Experiment, Panel
 from svr_core.fitted import Fitted
+from svr_core.prediction import match_rows
+from svr_core.settings import Settings
 from svr_ui.lessons.capacity import Capacity
 from svr_ui.lessons.classification import Classification
 from svr_ui.lessons.flatness import Flatness
 from svr_ui.lessons.nature import Nature
 from svr_ui.lessons.regularisation import Regularisation
 from svr_ui.lessons.solver import SolverView
+from svr_ui.link import from_query, to_query
 from svr_ui.live.conversation import Conversation
 from svr_ui.live.frame import Job
-from svr_ui.upload import Upload, adopt
 from svr_ui.views.compare import CompareView
 from svr_ui.views.explore import ExploreView
 from svr_ui.views.preview import PreviewView
@@ -119,6 +123,19 @@ def test_a_random_walk_over_every_view_never_fails(name, caplog):
     assert not caplog.records, caplog.text
 
 
+def test_a_frame_does_not_claim_a_change_that_the_page_made_while_it_was_drawn():
+    class Overtaken(ExploreView):
+        def frames(self, job):
+            for frame in super().frames(job):
+                self.visitor.load(DATA["two"])
+                self.visitor.fit()
+                yield frame
+
+    visitor = Visitor(Experiment.starting())
+    with talking(Overtaken(visitor)) as say:
+        assert say(["refresh", None])["version"] != visitor.version(visitor.changes)
+
+
 def test_a_burst_of_inputs_against_a_slow_fit_loses_none_and_leaving_stops_the_work():
     visitor = Visitor(Experiment(Data.of(generate(Recipe("distractors", 100_000)))))
     with talking(ExploreView(visitor)) as say:  # a fit would take minutes
@@ -169,26 +186,40 @@ def test_a_preset_sets_drawn_points_aside_and_gives_them_back():
     assert [kept.data.label for kept in visitor.set_aside] == ["Sine, edited (51 points)"]
 
 
-def test_correcting_a_reading_keeps_the_chosen_columns():
-    visitor = Visitor(Experiment.starting())
-    adopt(visitor, Upload("a.csv", b"a,b,c\n1,5,2\n2,-200,9\n3,7,4\n4,8,3\n"))
-    visitor.load(visitor.experiment.data.reselected(Selection("b", ("c",))))
-    adopt(visitor, visitor.upload.corrected(missing=("-200",)))
-    assert (visitor.experiment.dataset.y.tolist(), visitor.set_aside) == ([5, 7, 8], [])
+def act(view, name, value=None):
+    next(control for control in view.controls() if control.name == name).apply(value)
+    return list(view.frames(Job()))[-1]
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("a.pdf", b"%PDF-1.4\n"),
-        ("a.csv", b"x\n1\n2\n"),
-        ("a.svr", b"x"),
-        ("a.csv", b"day,y\n03/04/2020,1\n04/05/2020,2\n"),
-    ],
-)
-def test_an_upload_that_fails_or_asks_leaves_the_data_in_place(name, content):
-    visitor = Visitor(Experiment.starting())
-    before = visitor.experiment
-    adopt(visitor, Upload(name, content))
-    assert visitor.experiment is before
-    assert visitor.upload.failure or visitor.upload.table.questions
+def test_a_demo_comes_back_from_its_link_with_its_zoom_and_sentence():
+    view = ExploreView(Visitor(Experiment.starting()))
+    shown = act(view, "preset", "beyond")
+    link = from_query(parse_qs(to_query(view.visitor.experiment, {}, "explore")))
+    (again,) = ExploreView(Visitor(link.experiment)).frames(Job())
+    assert again.plots[0].figure["layout"]["xaxis"]["range"][1] > 8
+    assert again.note == shown.note != ""
+
+
+def test_the_view_reaches_an_extrapolated_prediction():
+    visitor = Visitor(Experiment(curve(x, 2 * x), Settings(Linear(), epsilon=0.01)))
+    dataset = visitor.experiment.dataset
+    visitor.new_rows = match_rows(dataset, pd.DataFrame({dataset.columns[0].name: [50.0]}), np.array([1]))
+    (frame,) = ExploreView(visitor).frames(Job())
+    assert 100 < frame.plots[0].figure["layout"]["yaxis"]["range"][1] < 110
+
+
+def test_switching_to_nu_drops_the_settings_found_for_epsilon():
+    view = TuneView(Visitor(Experiment(curve(x, np.sin(x)), Settings(Linear()))))
+    assert act(view, "search").table
+    assert not act(view, "use_nu", True).table
+
+
+def test_unlinked_panels_show_and_keep_their_own_scaling_until_linked_again():
+    panels = (Panel(Settings(Linear(), standardise=False), linked=False),)
+    view = CompareView(Visitor(Experiment(curve(x, np.sin(x)), chosen_panels=panels)))
+    assert "C" not in [control.name for control in view.controls()]
+    assert "not standardised" in act(view, "select-0").plots[0].caption
+    assert "standardised" not in act(view, "own-standardise", True).plots[0].caption
+    act(view, "link")
+    act(view, "C", 0.5)
+    assert [panel.resolved(view.visitor.settings).C for panel in view.visitor.experiment.panels] == [0.5]

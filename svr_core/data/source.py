@@ -19,6 +19,7 @@ class Source:
     row_numbers: Indices  # the file's own, rising
     recipe: "Recipe | None" = None
     sample: str | None = None
+    missing_codes: tuple[str, ...] = ()  # as the user named them, which holds for rows to predict too
 
     @classmethod
     def of(cls, name: str, frame: pd.DataFrame, recipe: "Recipe | None" = None, sample: str | None = None) -> "Source":

@@ -80,6 +80,6 @@ def _scikit_learn(fitted: Fitted) -> tuple[str, str]:
     )
     return (
         imports,
-        f"{caveat}model = {estimator}(kernel={chosen}, {_penalty_and_tube(fitted)}, tol=1e-4)\n"
+        f"{caveat}model = {estimator}(kernel={chosen}, {_penalty_and_tube(fitted)}, tol=1e-6)\n"
         "model.fit(X_scaled[train], y_scaled[train])",
     )

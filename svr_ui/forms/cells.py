@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from svr_core.data.source import Source
-from svr_core.experiment import Data
 from svr_ui.forms.widgets import attempt
 from svr_ui.visitor import Visitor
 
@@ -13,8 +11,8 @@ _AT_A_TIME = 2000  # rows
 
 
 def cell_editor(visitor: Visitor) -> None:
-    original = visitor.experiment.data.original
-    source, first = original.source, 0
+    data = visitor.experiment.data
+    source, first = data.original.source, 0
     if len(source.frame) > _AT_A_TIME:
         row = st.number_input(f"Show {_AT_A_TIME:,} rows from row", min_value=1, step=_AT_A_TIME)
         first = min(int(np.searchsorted(source.row_numbers, row)), len(source.frame) - 1)
@@ -36,11 +34,12 @@ def cell_editor(visitor: Visitor) -> None:
     def apply() -> None:
         rows = edited["row"].to_numpy(float, copy=True)
         added = np.isnan(rows)
-        rows[added] = source.row_numbers[-1] + 1 + np.arange(added.sum())
+        rows[added] = max([source.row_numbers[-1], *data.edits.placed]) + 1 + np.arange(added.sum())
         part = edited.drop(columns="row").set_axis(shown.columns, axis=1).set_axis(rows.astype(np.intp))
-        frame = pd.concat([whole.drop(shown.index), part]).sort_index().infer_objects()
-        name = source.name.removesuffix(" (edited)") + " (edited)"
-        visitor.load(Data.of(Source(name, frame.reset_index(drop=True), frame.index.to_numpy()), original.selection))
+        after = part.reindex(shown.index)
+        differs = ((after != shown) & (after.notna() | shown.notna())).any(axis=1)
+        table = pd.concat([whole.drop(shown.index), part]).sort_index().infer_objects()
+        visitor.load(data.with_table(table, {*shown.index[differs], *part.index[added]}))
 
     if not edited.equals(numbered):
         st.button("Use the edited table", type="primary", on_click=attempt, args=(apply,))

@@ -10,6 +10,7 @@ import streamlit as st
 
 from svr_core.data import read_table
 from svr_core.data.dataset import Dataset
+from svr_core.experiment import Data
 from svr_core.fitted import Fitted
 from svr_core.prediction import NewRows, match_rows, matching_names, predictions
 from svr_ui.exports.spreadsheet import to_csv
@@ -34,11 +35,12 @@ def new_rows_form(visitor: Visitor) -> None:
                 f"This fit has not seen the {held_out:,} held-out rows. For real predictions, refit on all rows first."
             )
     left, right = st.columns(2)
-    file = right.file_uploader("Or upload rows with the same column names", key="new_rows_file")
+    with right:
+        file = _file_of_rows()
     try:
         with left:
             if file is None:
-                typed = _typed_rows(data.original)
+                typed = _typed_rows(data)
                 identity: object = typed.to_json()
                 visitor.new_rows = _once(
                     data.original, identity, lambda: match_rows(data.original, typed, np.arange(1, len(typed) + 1))
@@ -70,7 +72,22 @@ def _once(dataset: Dataset, identity: object, make: Callable[[], Any]) -> Any:
     return kept[2]
 
 
-def _typed_rows(dataset: Dataset) -> pd.DataFrame:
+def _file_of_rows() -> Any:
+    """The uploaded file. Streamlit's uploader forgets it when another section is shown, so it is kept here."""
+    state = st.session_state
+    shown = st.file_uploader(
+        "Or upload rows with the same column names",
+        key="rows_uploader",
+        on_change=lambda: state.update(rows_file=state["rows_uploader"]),
+    )
+    file = state.get("rows_file")
+    if file is not None and shown is None:
+        st.button(f"Remove {for_markdown(file.name)}", icon=":material/close:", on_click=state.pop, args=("rows_file",))
+    return file
+
+
+def _typed_rows(data: Data) -> pd.DataFrame:
+    dataset, state = data.original, st.session_state
     typical = typical_point(dataset)[None, :]
     keys = [f"c{place}" for place in range(len(dataset.columns))]
     start, config = {}, {}
@@ -82,13 +99,12 @@ def _typed_rows(dataset: Dataset) -> pd.DataFrame:
             else st.column_config.Column(column.name)
         )
     st.caption("Type values here; add rows at the bottom.")
-    typed = st.data_editor(
-        pd.DataFrame(start),
-        key=f"typed-{id(dataset.source)}-{hash(dataset.columns)}",
-        num_rows="dynamic",
-        hide_index=True,
-        column_config=config,
-    )
+    editor = f"typed-{data.tag}-{hash(dataset.columns)}"
+    if editor not in state:  # the editor is new, or has forgotten its cells while out of view
+        last_editor, last_typed = state.get("typed_rows", (None, None))
+        state["typed_start"] = last_typed if last_editor == editor else pd.DataFrame(start)
+    typed = st.data_editor(state["typed_start"], key=editor, num_rows="dynamic", hide_index=True, column_config=config)
+    state["typed_rows"] = editor, typed.reset_index(drop=True)
     return typed.set_axis([column.name for column in dataset.columns], axis=1).dropna(how="all").infer_objects()
 
 
@@ -96,7 +112,7 @@ def _uploaded_rows(dataset: Dataset, file: Any) -> NewRows | None:
     answers: dict[str, Any] = st.session_state.setdefault(f"answers-{file.file_id}", {})
 
     def read() -> tuple[Any, NewRows | None]:
-        upload = Upload(file.name, file.getvalue()).corrected(**answers)
+        upload = Upload(file.name, file.getvalue()).corrected(missing=dataset.source.missing_codes, **answers)
         table = read_table(upload.content, upload.name, upload.corrections)
         wanted = matching_names(dataset, list(table.frame.columns))
         texts = tuple(

@@ -43,8 +43,8 @@ def paste_form(visitor: Visitor) -> None:
 
 
 def reading_report(visitor: Visitor) -> None:
-    upload = visitor.upload
-    if upload is None or not (upload.is_pending or upload.source is visitor.experiment.data.original.source):
+    upload = visitor.reading
+    if upload is None:
         return
 
     def correct(**changes: Any) -> None:

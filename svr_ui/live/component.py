@@ -21,7 +21,8 @@ def live_plot(view: type[View], *, follow: bool = False) -> Fitted | None:
         st.switch_page(f"pages/{destination}.py")
     visitor.views[view.key], visitor.page_is_behind = view, False
     mount = st.components.v2.component("live_plot", js=_LOADER, isolate_styles=False)
-    version, fitted = (visitor.version, visitor.fitted)  # in this order, a change in between causes another rerun
+    version = visitor.version(visitor.changes)
+    fitted = visitor.fitted  # after the version, so that a change in between causes another rerun
     data = {"token": visitor.token, "view": view.key, "version": version, "follow": follow}
     mount(key=f"live-{view.key}", data=data, on_rerun_change=lambda: None)
     return fitted

@@ -72,13 +72,14 @@ class Conversation:
                     self._apply(name, value)
                 except ValueError as error:
                     refusal = str(error)
-        self._state = self._describe(refusal)
+        changes = self.view.visitor.changes  # the page may make more meanwhile, which these frames do not show
+        self._state = self._describe(refusal, changes)
         if halted:
             return self._reply(halted=True)
         self._quiet_since = time.monotonic()
         warm_up_small_fits()
         for frame in self.view.frames(self._job):
-            self._state = self._describe(refusal)
+            self._state = self._describe(refusal, changes)
             self._reply(frame=frame.describe(), fit=secrets.token_hex(4) if frame.is_new else None)
             self._job.progress(frame.working or self._job.latest)
             self._quiet_since = time.monotonic()
@@ -90,7 +91,7 @@ class Conversation:
                 control.apply(value)
                 return
 
-    def _describe(self, refusal: str) -> dict[str, Any]:
+    def _describe(self, refusal: str, changes: int) -> dict[str, Any]:
         visitor = self.view.visitor
         return {
             "seq": self._seq,
@@ -98,7 +99,7 @@ class Conversation:
             "refusal": refusal,
             "link": to_query(visitor.experiment, visitor.options, self.view.key),
             "unsaved": visitor.has_unsaved_work,
-            "version": visitor.version,
+            "version": visitor.version(changes),
             "rerun": visitor.destination is not None or visitor.page_is_behind,
         }
 

@@ -53,8 +53,7 @@ class CompareView(View):
         return self.visitor.experiment.panels
 
     def controls(self) -> list[Control]:
-        visitor, panels = self.visitor, self._panels
-        shared, change = visitor.settings, partial(setattr, visitor, "settings")
+        panels = self._panels
         controls = [
             self.option_choice("show", "", _SHOWS, place="tools", chips=True),
             button(
@@ -64,9 +63,7 @@ class CompareView(View):
                 place="tools",
                 help="Cross-validate each panel's own best settings, for a fair comparison.",
             ),
-            heading("shared", "All linked panels"),
-            *fit_controls.sliders(shared, visitor.experiment.dataset, change, shared.parameters[:2]),
-            *fit_controls.advanced(shared, change),
+            *self._shared_controls(),
             button("reset", "Reset the panels", self._reset, place="more"),
         ]
         if len(panels) < MAX_PANELS:
@@ -95,6 +92,20 @@ class CompareView(View):
             controls += self._own_controls(self._selected)
         return controls
 
+    def _shared_controls(self) -> list[Control]:
+        if not any(panel.linked for panel in self._panels):
+            linked = [Panel(panel.settings) for panel in self._panels]
+            return [
+                heading("shared", "Each panel has its own settings"),
+                button("link", "Link all", partial(self._set, linked), help="Move C and ε in all panels together."),
+            ]
+        shared, change = self.visitor.settings, partial(setattr, self.visitor, "settings")
+        return [
+            heading("shared", "All linked panels"),
+            *fit_controls.sliders(shared, self.visitor.experiment.dataset, change, shared.parameters[:2]),
+            *fit_controls.advanced(shared, change),
+        ]
+
     def _own_controls(self, k: int) -> list[Control]:
         panel, visitor = self._panels[k], self.visitor
         settings = panel.resolved(visitor.settings)
@@ -110,6 +121,7 @@ class CompareView(View):
             *controls,
             fit_controls.kernel_menu(visitor, settings, change, "own-kernel"),
             *fit_controls.sliders(settings, visitor.experiment.dataset, change, parameters, "own-"),
+            *([] if panel.linked else fit_controls.advanced(settings, change, "side", "own-")),
             switch(
                 "linked",
                 "Linked: follow the shared C and ε",
@@ -203,7 +215,9 @@ class CompareView(View):
     def _caption(self, k: int) -> str:
         panel = self._panels[k]
         shown = panel.settings.parameters if not panel.linked else panel.settings.kernel.parameters
-        return panel.settings.describe(self.visitor.experiment.dataset.scaling.y_scale, shown)
+        described = panel.settings.describe(self.visitor.experiment.dataset.scaling.y_scale, shown)
+        is_raw = not panel.resolved(self.visitor.settings).standardise
+        return ", ".join(filter(None, ["not standardised" * is_raw, described]))
 
     def _table(self) -> list[list[str]]:
         rows, titles = [_HEADER], self._titles()

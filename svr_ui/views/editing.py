@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from svr_core.data.edits import Edits
-from svr_core.experiment import Data
 from svr_core.fitted import Fitted
 from svr_ui.figures.curve import Window
 from svr_ui.live.controls import Control, Touch, button, gesture
@@ -82,7 +81,7 @@ class Editor:
 
     def _show(self, edits: Edits) -> None:
         experiment = self.visitor.experiment
-        self.visitor.experiment = replace(experiment, data=Data(experiment.data.original, edits))
+        self.visitor.experiment = replace(experiment, data=replace(experiment.data, edits=edits))
 
     def _step(self, source: deque[Edits], other: deque[Edits]) -> None:
         if source:

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from svr_core.advice import explain
+from svr_core.arrays import LARGEST
 from svr_core.data.generators import generate
 from svr_core.experiment import Data, Panel
 from svr_core.fitted import Fitted
@@ -14,13 +15,13 @@ from svr_ui.figures import details
 from svr_ui.figures.curve import Window, beyond_data
 from svr_ui.figures.encoding import for_export
 from svr_ui.figures.points import DRAWN, EXPORTED
-from svr_ui.figures.style import padded, trace
+from svr_ui.figures.style import Range, padded, trace
 from svr_ui.live.controls import Control, button, choice
 from svr_ui.live.frame import Frame, Job, Plot, View
 from svr_ui.views import fit_controls
 from svr_ui.views.editing import TOOL_HINTS, TOOLS, Editor
 from svr_ui.views.picture import Picture, curve_picture, feature_picture, home_window, kinds_of_picture, sliceable
-from svr_ui.views.presets import PRESETS, Preset
+from svr_ui.views.presets import PRESETS
 from svr_ui.views.preview import points_first
 from svr_ui.views.readouts import UNITS_NOTE, fit_stats, objective
 from svr_ui.views.viewport import Viewport
@@ -34,10 +35,10 @@ class ExploreView(View):
         super().__init__(visitor)
         self.viewport = Viewport()
         self.editor = Editor(visitor, lambda: self.viewport.window)
-        self._preset: tuple[str, object] = ("", None)
         if "explore.tool" not in visitor.options and visitor.experiment.dataset.source.recipe is not None:
             self.setter("tool")("draw")
         self._wanted_format: str | None = None
+        self._frame_preset()
 
     def controls(self) -> list[Control]:
         visitor, dataset = self.visitor, self.visitor.experiment.dataset
@@ -116,7 +117,8 @@ class ExploreView(View):
         data, new_rows = self.visitor.experiment.data, self.visitor.new_rows
         new_X = None if new_rows is None or fitted is None else new_rows.X[:limit]
         if self._kind == "curve":
-            window = self.viewport.show((data.original, data.edits.blank, new_rows), lambda: self._home(data))
+            subject = data.original, data.edits.blank, new_rows
+            window = self.viewport.show(subject, lambda: self._home(data, fitted, new_X))
             picture = curve_picture(data, fitted, window, movable=True, limit=limit, stop=job.stop)
         else:
             assert fitted is not None
@@ -128,16 +130,13 @@ class ExploreView(View):
             picture.figure["data"].append(self._new_points(fitted, new_X, job))
         return picture
 
-    def _home(self, data: Data) -> Window:
-        window, new_rows = home_window(data), self.visitor.new_rows
-        if new_rows is None or not len(new_rows.X):
+    def _home(self, data: Data, fitted: Fitted | None, new_X: np.ndarray | None) -> Window:
+        """The data, and any predictions."""
+        window = home_window(data)
+        if fitted is None or new_X is None or not len(new_X):
             return window
-        left, right = new_rows.X.min(), new_rows.X.max()
-        return (
-            window
-            if window.x[0] < left and right < window.x[1]
-            else Window(padded([*window.x, left, right], 0.02), window.y)
-        )
+        values = np.clip(np.nan_to_num(fitted.predict(new_X)), -LARGEST, LARGEST)
+        return Window(_reaching(window.x, new_X), _reaching(window.y, values))
 
     def _apply_zoom(self, picture: Picture, subject: object) -> None:
         across, up = (picture.figure["layout"][name] for name in ("xaxis", "yaxis"))
@@ -184,18 +183,20 @@ class ExploreView(View):
         )
 
     def _active_preset(self) -> str:
-        name, original = self._preset
-        current = original is self.visitor.experiment.data.original and PRESETS[name].settings == self.visitor.settings
-        return name if current else ""
+        """Told from the data and the settings alone, so that a link brings a demo back."""
+        shown = self.visitor.experiment.dataset.source.recipe, self.visitor.settings
+        return next((name for name, preset in PRESETS.items() if (preset.recipe, preset.settings) == shown), "")
 
     def _load_preset(self, name: str) -> None:
-        preset: Preset = PRESETS[name]
-        data = Data.of(generate(preset.recipe))
-        self.visitor.load(data, preset.settings)
-        self._preset = name, data.original
+        self.visitor.load(Data.of(generate(PRESETS[name].recipe)), PRESETS[name].settings)
         self.setter("tool")("draw")
-        self.viewport.show((data.original, None, None), lambda: home_window(data))
-        self.viewport.widen(preset.zoom_out, preset.zoom_out**0.5)
+        self._frame_preset()
+
+    def _frame_preset(self) -> None:
+        if (preset := PRESETS.get(self._active_preset())) is not None and preset.zoom_out != 1:
+            data = self.visitor.experiment.data
+            self.viewport.show((data.original, None, None), lambda: home_window(data))
+            self.viewport.widen(preset.zoom_out, preset.zoom_out**0.5)
 
     def _export(self, image_format: str) -> None:
         self._wanted_format = image_format
@@ -209,3 +210,8 @@ class ExploreView(View):
         experiment = self.visitor.experiment
         self.visitor.experiment = experiment.with_panels((*experiment.panels, Panel(experiment.settings, linked=False)))
         self.visitor.destination = "compare"
+
+
+def _reaching(span: Range, values: np.ndarray) -> Range:
+    low, high = values.min(), values.max()
+    return span if span[0] < low and high < span[1] else padded([*span, low, high], 0.03)

@@ -69,22 +69,21 @@ def kernel_menu(visitor: Visitor, settings: Settings, change: Change, name: str 
     return choice(name, "Kernel", options, kernel.name, choose, help=f"{kernel.help} {formula}")
 
 
-def advanced(settings: Settings, change: Change, place: Place = "more") -> list[Control]:
-    return [
-        switch(
-            "use_nu",
-            "Set ν, and solve for ε",
-            settings.nu is not None,
-            lambda on: change(replace(settings, nu=NU.default if on else None)),
-            place=place,
-            help="ν-SVR: choose the share of support vectors, and the solver finds the tube's width.",
-        ),
-        switch(
-            "standardise",
-            "Standardise",
-            settings.standardise,
-            lambda on: change(replace(settings, standardise=on)),
-            place=place,
-            help="Scale x and y to a spread of 1 before fitting, so that the same C and γ suit any units.",
-        ),
-    ]
+def advanced(settings: Settings, change: Change, place: Place = "more", prefix: str = "") -> list[Control]:
+    use_nu = switch(
+        prefix + "use_nu",
+        "Set ν, and solve for ε",
+        settings.nu is not None,
+        lambda on: change(replace(settings, nu=NU.default if on else None)),
+        place=place,
+        help="ν-SVR: choose the share of support vectors, and the solver finds the tube's width.",
+    )
+    standardise = switch(
+        prefix + "standardise",
+        "Standardise",
+        settings.standardise,
+        lambda on: change(replace(settings, standardise=on)),
+        place=place,
+        help="Scale x and y to a spread of 1 before fitting, so that the same C and γ suit any units.",
+    )
+    return [use_nu, standardise] if settings.method == "svr" else [standardise]

@@ -234,10 +234,8 @@ class TuneView(View):
         return rows
 
     def _change(self, settings: Settings) -> None:
-        if (settings.kernel.name, settings.standardise) != (
-            self.visitor.settings.kernel.name,
-            self.visitor.settings.standardise,
-        ):
+        before, after = ((s.kernel.name, s.standardise, s.nu is None) for s in (self.visitor.settings, settings))
+        if before != after:
             self._findings = None
         self.visitor.settings = settings
         self._preview, self._searching, self._paused = None, False, False

@@ -101,6 +101,17 @@ class Tab:
     def section(self, title):
         self.page.get_by_test_id("stButtonGroup").get_by_text(title, exact=True).click()
 
+    def edit_cell(self, grid, last_column, text):
+        """Type into the last cell of a table's first row."""
+        cell = grid.get_by_test_id(f"glide-cell-{last_column}-0")  # the canvas's copy for screen readers
+        expect(cell).to_be_attached()
+        self.page.wait_for_function("() => !document.getAnimations().length")  # an expander may still be unfolding
+        grid.click(position={"x": grid.bounding_box()["width"] - 60, "y": 50})
+        expect(cell).to_have_attribute("aria-selected", "true")
+        self.page.keyboard.press("Enter")
+        self.page.locator(".gdg-input").fill(text)
+        self.page.keyboard.press("Enter")
+
     def send_file(self, name, content):
         content = content.encode() if isinstance(content, str) else content
         self.page.locator("input[type=file]").set_input_files(

@@ -198,7 +198,7 @@ def test_edits_and_settings_survive_page_switches_and_a_reload(visit):
     assert 101 in tab.trace("bounded", "panel-0")["rows"]
     assert tab.value("C") == 3
     tab.go("Explore")
-    tab.link_holds("own=1")
+    tab.link_holds("own=")
     tab.page.reload()
     assert 101 in tab.settle().points()
     expect(tab.page.get_by_text("which links never hold")).to_have_count(0)

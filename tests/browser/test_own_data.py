@@ -21,7 +21,7 @@ def test_an_upload_is_fitted_and_refitted(visit):
         before = tab.trace("curve")["y"][0]
         change()
         assert tab.trace("curve")["y"][0] != pytest.approx(before, abs=0.01)
-    assert "level" not in str(tab.link_holds("own=1"))
+    assert "level" not in str(tab.link_holds("own="))
     assert len(visit().points()) == 100  # another visitor
 
 
@@ -52,19 +52,15 @@ def test_pasting_a_missing_code_and_editing_a_cell(visit):
         tab.page.keyboard.press("Enter")
     assert tab.points() == {2: (1, 10), 4: (3, 30), 5: (4, 45)}
     expect(tab.page.get_by_text("Rows left out for a missing value: 1")).to_be_visible()
+    tab.go("Explore")
+    tab.press("tool", "draw")
+    tab.click(2, 30)
+    tab.go("Data")
     tab.page.get_by_text("See and edit the table").click()
-    grid = tab.page.get_by_test_id("stExpander").get_by_test_id("stDataFrame")
-    cell = grid.get_by_test_id("glide-cell-3-0")  # the canvas's copy for screen readers, there once it has drawn
-    expect(cell).to_have_text("10")
-    tab.page.wait_for_function("() => !document.getAnimations().length")  # the expander is still unfolding
-    grid.click(position={"x": grid.bounding_box()["width"] - 60, "y": 50})
-    expect(cell).to_have_attribute("aria-selected", "true")
-    tab.page.keyboard.press("Enter")
-    tab.page.locator(".gdg-input").fill("12")
-    tab.page.keyboard.press("Enter")
+    tab.edit_cell(tab.page.get_by_test_id("stExpander").get_by_test_id("stDataFrame"), 3, "12")
     with tab.refitting():
         tab.page.get_by_role("button", name="Use the edited table").click()
-    assert tab.points() == {2: (1, 12), 4: (3, 30), 5: (4, 45)}
+    assert tab.points() == {2: (1, 12), 4: (3, 30), 5: (4, 45), 6: pytest.approx((2, 30), rel=0.02)}
 
 
 def test_generators_samples_and_the_way_back(visit):

@@ -60,7 +60,32 @@ def test_predicting_uploaded_rows(visit):
     expect(tab.page.get_by_text("need a column named")).to_be_visible()
     tab.send_file("new.csv", "id,X\na,1\nb,9\n")
     expect(tab.page.get_by_role("button", name="Download 2 predictions")).to_be_visible()
+    tab.page.wait_for_function("() => document.querySelector('[data-plot=main]').plot.axes[0].range[1] > 9")
     table, drawn = pd.read_csv(io.BytesIO(tab.settle().download("Download 2 predictions"))), tab.trace("new")
     assert table["note"].fillna("").tolist() == ["", "outside the training range"]
     assert (drawn["x"].tolist(), drawn["y"]) == ([1, 9], pytest.approx(table["prediction"]))
     assert table["prediction"][0] == pytest.approx(np.sin(1.5), abs=0.15)
+
+
+def test_rows_to_predict_share_the_missing_code_and_outlast_other_sections(visit):
+    tab = visit("data")
+    tab.upload("mine.csv", sine_csv())
+    tab.page.get_by_text("Correct the reading").click()
+    with tab.refitting():
+        tab.page.get_by_label("Missing-value codes").fill("-200")
+        tab.page.keyboard.press("Enter")
+    tab.go("Explore")
+    tab.section("Predict")
+    tab.edit_cell(tab.page.get_by_test_id("stDataFrame").first, 1, "2.5")
+    expect(tab.page.get_by_test_id("stDataFrame").last).to_contain_text("2.5")
+    tab.send_file("new.csv", "time\n5\n-200\n")
+    expect(tab.page.get_by_role("button", name="Download 2 predictions")).to_be_visible()
+    tab.section("Show the code")
+    expect(tab.page.get_by_test_id("stCode")).to_be_visible()
+    tab.section("Predict")
+    expect(tab.page.get_by_role("button", name="Download 2 predictions")).to_be_visible()
+    table = pd.read_csv(io.BytesIO(tab.settle().download("Download 2 predictions")))
+    assert table["note"].fillna("").tolist() == ["", "no value for time"]
+    tab.page.get_by_role("button", name="Remove new.csv").click()
+    expect(tab.page.get_by_role("button", name="Download the prediction")).to_be_visible()
+    assert pd.read_csv(io.BytesIO(tab.settle().download("Download the prediction")))["time"].tolist() == [2.5]

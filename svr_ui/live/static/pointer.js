@@ -86,7 +86,6 @@ function begin(plot, start, event) {
 export function watchPointer(plot) {
   const { area } = plot;
   let gesture = null;
-  let last = { time: -Infinity };
   const place = (event) => {
     const { left, top } = area.getBoundingClientRect();
     return [event.clientX - left, event.clientY - top];
@@ -96,16 +95,14 @@ export function watchPointer(plot) {
   area.addEventListener("pointerdown", (event) => {
     const start = place(event);
     if (gesture || !isInside(start)) return;
-    // Plotly covers the page while the button is down, so the browser reports no double click.
-    const isDouble = event.timeStamp - last.time < 400 && Math.hypot(start[0] - last.start[0], start[1] - last.start[1]) < 10;
-    last = { time: event.timeStamp, start };
-    if (isDouble && plot.spec.tool === "zoom") plot.line.send("unzoom");
     const begun = begin(plot, start, event);
     if (!begun) return hover(plot, start, event);
     gesture = { ...begun, start, id: event.pointerId, moved: false };
     plot.tip.hidden = true;
     area.setPointerCapture(event.pointerId);
   });
+  // Plotly covers the page while the button is down, so no dblclick arrives.
+  area.addEventListener("mousedown", (event) => event.detail === 2 && plot.spec.tool === "zoom" && plot.line.send("unzoom"), true);
   // A finger that holds nothing scrolls the page.
   area.addEventListener("touchstart", (event) => gesture?.move && event.preventDefault(), { passive: false });
   area.addEventListener("pointermove", (event) => {

@@ -1,0 +1,85 @@
+"""Keeping a visitor's work through uploads, edits and reloads."""
+
+from dataclasses import replace
+
+import pytest
+from samples_of_data import curve
+
+from svr_core import storage
+from svr_core.data.dataset import Selection
+from svr_core.data.edits import Edits
+from svr_core.experiment import Experiment
+from svr_core.settings import Settings
+from svr_ui.upload import Upload, adopt
+from svr_ui.visitor import Visitor
+
+TABLE = b"a,b\n1,5\n2,-200\n3,7\n4,8\n"
+
+
+def arriving(after, own=None):
+    visitor = Visitor(replace(Experiment.starting(), settings=Settings(C=0.5)))
+    visitor.lacking_data = own
+    visitor.resume(after.token)
+    return visitor
+
+
+@pytest.fixture
+def owner():
+    visitor = Visitor(Experiment.starting())
+    adopt(visitor, Upload("a.csv", TABLE))
+    return visitor
+
+
+def test_a_link_from_someone_elses_data_is_followed_and_the_tabs_own_work_set_aside(owner):
+    visitor = arriving(owner, own="0123abcd")
+    assert (visitor.settings.C, visitor.experiment.data.is_own, visitor.lacking_data) == (0.5, False, "0123abcd")
+    assert visitor.set_aside == [owner.experiment]
+
+
+def test_going_back_past_another_link_finds_the_data_and_its_reading(owner):
+    data = owner.experiment.data
+    visitor = arriving(arriving(owner), own=data.tag)
+    assert (visitor.experiment.data, visitor.set_aside, visitor.lacking_data) == (data, [], None)
+    assert visitor.reading.content == TABLE
+
+
+def test_a_file_that_is_brought_back_can_still_be_corrected(owner):
+    adopt(owner, Upload("b.csv", b"p,q\n1,2\n3,5\n"))
+    owner.bring_back(owner.set_aside[0])
+    adopt(owner, owner.reading.corrected(missing=("-200",)))
+    assert owner.experiment.dataset.y.tolist() == [5, 7, 8]
+    assert storage.load(storage.save(owner.experiment)).dataset.source.missing_codes == ("-200",)
+
+
+def test_editing_cells_keeps_the_edits_on_the_plot_of_other_rows():
+    edits = Edits({1: (1.0, 11.0), 2: (2.0, 22.0), 5: (5.0, 55.0)}, frozenset({3}))
+    data = replace(curve([1.0, 2.0, 3.0, 4.0], [1.0, 2.0, 3.0, 4.0]), edits=edits)
+    table = data.original.source.frame.set_axis([1, 2, 3, 4])
+    table.iloc[1, 1] = 20
+    edited = data.with_table(table, {2}).edited
+    assert dict(zip(edited.rows, edited.y, strict=True)) == {1: 11, 2: 20, 4: 4, 5: 55}
+
+
+def test_correcting_a_reading_keeps_the_chosen_columns():
+    visitor = Visitor(Experiment.starting())
+    adopt(visitor, Upload("a.csv", b"a,b,c\n1,5,2\n2,-200,9\n3,7,4\n4,8,3\n"))
+    visitor.load(visitor.experiment.data.reselected(Selection("b", ("c",))))
+    adopt(visitor, visitor.upload.corrected(missing=("-200",)))
+    assert (visitor.experiment.dataset.y.tolist(), visitor.set_aside) == ([5, 7, 8], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.pdf", b"%PDF-1.4\n"),
+        ("a.csv", b"x\n1\n2\n"),
+        ("a.svr", b"x"),
+        ("a.csv", b"day,y\n03/04/2020,1\n04/05/2020,2\n"),
+    ],
+)
+def test_an_upload_that_fails_or_asks_leaves_the_data_in_place(name, content):
+    visitor = Visitor(Experiment.starting())
+    before = visitor.experiment
+    adopt(visitor, Upload(name, content))
+    assert visitor.experiment is before
+    assert visitor.upload.failure or visitor.upload.table.questions
