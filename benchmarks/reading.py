@@ -32,7 +32,7 @@ def main() -> None:
         content = frame.to_csv(index=False, sep=separator, decimal=decimal).encode()
         np.testing.assert_array_equal(read_table(content, "table.csv").frame["a"], frame["a"])
         ours, theirs = (
-            min(repeat(read, number=1, repeat=3))
+            min(repeat(read, number=1, repeat=7))
             for read in (
                 partial(read_table, content, "table.csv"),
                 partial(_read_with_pandas, content, separator, decimal),

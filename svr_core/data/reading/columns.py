@@ -29,6 +29,7 @@ class Column:
     stored: pd.Series | None  # values that the file holds with their type
     asked: str | None  # the kind that the user chose
     kind: str = "text"
+    places: np.ndarray | None = None  # marks `cells` within `whole`
     votes: Counter[Any] = field(default_factory=Counter)  # for a decimal mark, or for day first
     two_way: str | None = None  # a cell that reads two ways, where the column does not say which
     notes: list[str] = field(default_factory=list)
@@ -41,7 +42,7 @@ def survey(name: str, whole: pd.Series, stored: pd.Series | None, asked: str | N
     """Guess a column's kind, and gather what it shows of the file's way to write numbers and dates."""
     present = is_filled(whole) if stored is None else is_filled(whole) & stored.isna().to_numpy()
     cells = whole if present.all() else whole[present]
-    column = Column(name, cells, whole, None if stored is None else stored.dropna(), asked)
+    column = Column(name, cells, whole, None if stored is None else stored.dropna(), asked, places=present)
     sample = _sample(cells)
     if 2 * sum(map(is_mark, sample.tolist())) > len(sample):
         sample = _sample(cells[~marks_among_values(cells)])
@@ -90,7 +91,7 @@ def convert(column: Column, convention: Any, missing: tuple[str, ...]) -> pd.Ser
         column.note(f"{found} {'was' if len(strays) == 1 else 'were'} read as missing.")
     if remark:
         column.note(remark)
-    values = _with_gaps(values, column.whole.index)
+    values = _with_gaps(values, column)
     return finish_numbers(column, values, convention or ".", missing) if column.kind == "number" else values
 
 
@@ -120,13 +121,14 @@ def as_text(column: Column) -> pd.Series:
     return text.str.normalize("NFC") if distinct.str.contains("[\u0300-\u036f\u3099\u309a]").any() else text
 
 
-def _with_gaps(values: pd.Series, rows: pd.Index) -> pd.Series:
+def _with_gaps(values: pd.Series, column: Column) -> pd.Series:
     """As `reindex`, which would build a hash table for each column."""
+    rows = column.whole.index
     if values.index.equals(rows):
         return values
     gap = np.datetime64("NaT", "us") if values.dtype.kind == "M" else np.nan
     spread = np.full(len(rows), gap)
-    spread[rows.get_indexer(values.index)] = values
+    spread[column.places if column.stored is None else rows.get_indexer(values.index)] = values
     return pd.Series(spread, rows, copy=False)
 
 

@@ -83,7 +83,8 @@ def read_text(content: bytes, choices: Choices) -> Grid:
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         # ASCII says nothing about the encoding, and the first other byte may come late.
-        first_other = 0 if content.isascii() else int(np.argmax(np.frombuffer(content, np.int8) < 0))
+        is_late = content[:_ENCODING_SAMPLE_BYTES].isascii() and not content.isascii()
+        first_other = int(np.argmax(np.frombuffer(content, np.int8) < 0)) if is_late else 0
         found = chardet.detect(
             content,
             max_bytes=first_other + _ENCODING_SAMPLE_BYTES,

@@ -4,13 +4,15 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 _SUM = (
     "(?:grand |sub-?)?totals?|sum|(?:zwischen)?summe|gesamt|insgesamt|ergebnis|totaal|totale|итого|[合总小]计|[合小]計"
 )
 TOTAL = re.compile(rf"(?:{_SUM}|average|mean)(?::| ?\(.*\))?", re.IGNORECASE)
 _SUBTOTAL = rf"(?i)^(?:{_SUM})(?:$|[ :(])| (?:{_SUM}):?$"  # also "North Total" and "Total for North"
-_SAMPLE_ROWS = 500
+_END = 200  # rows
 _LEVELS = 4  # of groups within groups
 _ROUNDING = 0.005
 
@@ -18,10 +20,12 @@ _ROUNDING = 0.005
 def subtotals(cells: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
     """Marks the rows that are labelled as totals, and whose numbers are all sums of the group above them."""
     found, labelled = np.zeros(len(frame), bool), np.zeros(len(frame), bool)
-    for _, column in cells.items():
-        ends = (column.iloc[:_SAMPLE_ROWS], column.iloc[-_SAMPLE_ROWS:])  # spares most files a look at every row
-        if any(end.str.contains(_SUBTOTAL).any() for end in ends):
-            labelled |= column.str.contains(_SUBTOTAL).to_numpy()
+    columns = [pa.chunked_array(pa.array(column)) for _, column in cells.items()]
+    # A look at both ends spares most files a search of every row.
+    ends = [chunk for column in columns for end in (column[:_END], column[-_END:]) for chunk in end.chunks]
+    suspects = _is_label(pa.concat_arrays(ends)).reshape(len(columns), -1).any(axis=1)
+    for at in np.flatnonzero(suspects):
+        labelled |= _is_label(columns[at])
     if not labelled.any():
         return found
     numbers = frame.select_dtypes("number").to_numpy(float)
@@ -32,6 +36,10 @@ def subtotals(cells: pd.DataFrame, frame: pd.DataFrame) -> np.ndarray:
         agrees = np.isclose(given, sums[rows] - sums[starts], rtol=_ROUNDING, atol=0)
         found[rows[(agrees & (given != 0)).any(axis=1) & (agrees | np.isnan(given)).all(axis=1)]] = True
     return found & (found.sum() >= 0.75 * labelled.sum())  # or else the label is a category, and these agree by chance
+
+
+def _is_label(cells: pa.Array) -> np.ndarray:
+    return np.asarray(pc.match_substring_regex(cells, _SUBTOTAL).fill_null(False))
 
 
 def ends_with_sums(frame: pd.DataFrame) -> bool:
