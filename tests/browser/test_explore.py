@@ -69,6 +69,10 @@ def test_hover_zoom_and_hidden_layers(visit):
     tab.type("C", 1)
     np.testing.assert_allclose(tab.ranges(), [[-1, 1], [-1, 1]], atol=0.02)
     assert tab.trace("tube") is None
+    before = tab.root.get_attribute("data-fit")
+    tab.page.mouse.click(*tab.pixel(0, 0.8))
+    tab.page.wait_for_timeout(300)
+    assert tab.settle().root.get_attribute("data-fit") == before  # a zoom sent again could undo a double-click
     with tab.refitting():
         tab.page.mouse.dblclick(*tab.pixel(0, 0.8))
     assert (tab.ranges(), len(tab.points())) == (home, count)

@@ -76,7 +76,8 @@ export class Plot {
     if (!bareAxes || bareAxes !== this.bareAxes) {
       const isFirst = !this.graph.on;
       this.Plotly.react(this.graph, traces, dressed, CONFIG);
-      if (isFirst) this.graph.on("plotly_relayout", () => this.zoomed());
+      // A plain click is reported too, with no changes.
+      if (isFirst) this.graph.on("plotly_relayout", (changes) => Object.keys(changes).length && this.zoomed());
     }
     this.bareAxes = bareAxes;
     this.drawMarks();
