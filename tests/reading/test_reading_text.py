@@ -197,3 +197,10 @@ def test_any_text_is_read_or_refused_in_our_words(pieces):
         assert table.frame.index.equals(pd.RangeIndex(len(table.row_numbers)))
         assert table.frame.columns.is_unique
         assert all(str(kind) in ("float64", "int64", "str", "datetime64[us]") for kind in table.frame.dtypes)
+
+
+@pytest.mark.parametrize("encoding", ["cp1251", "gb18030", "cp932"])
+def test_the_encoding_is_judged_past_a_first_accent_at_the_end_of_the_sample(encoding):
+    word = {"cp1251": "Москва и область", "gb18030": "北京市的天气很好", "cp932": "東京のてんきは晴れ"}[encoding]
+    text = "name,y\n" + "abcde,1\n" * 24_999 + f"{word},2\n" * 200  # the first is byte 199,999
+    assert read_table(text.encode(encoding), "table.csv").frame["name"].iloc[-1] == word

@@ -83,11 +83,13 @@ def read_text(content: bytes, choices: Choices) -> Grid:
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         # ASCII says nothing about the encoding, and the first other byte may come late.
-        is_late = content[:_ENCODING_SAMPLE_BYTES].isascii() and not content.isascii()
-        first_other = int(np.argmax(np.frombuffer(content, np.int8) < 0)) if is_late else 0
+        head = content[:_ENCODING_SAMPLE_BYTES]
+        searched = content if head.isascii() else head
+        first_other = 0 if searched.isascii() else int(np.argmax(np.frombuffer(searched, np.int8) < 0))
+        start = max(first_other // 1000 - 1, 0) * 1000  # a little context, and in step with UTF-16's pairs
         found = chardet.detect(
-            content,
-            max_bytes=first_other + _ENCODING_SAMPLE_BYTES,
+            content[start : first_other + _ENCODING_SAMPLE_BYTES],
+            max_bytes=first_other - start + _ENCODING_SAMPLE_BYTES,
             include_encodings=["ascii", *ENCODINGS.values()],
             compat_names=False,
         )
