@@ -1,6 +1,6 @@
-"""LAPACK's Cholesky factorisations, in place.
+"""Cholesky factors, made in place, and solving with them.
 
-They are called through ctypes, which lets go of the interpreter lock. SciPy's own wrappers keep it, so one
+LAPACK is called through ctypes, which lets go of the interpreter lock. SciPy's own wrappers keep it, so one
 large factorisation would hold up every other thread.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 from numba.extending import get_cython_function_address
 
 from svr_core.arrays import Floats, Indices
+from svr_core.solvers.machine import compiled, inlined, reordered
 
 
 def _routine(name: str, arguments: int) -> Callable[..., None]:
@@ -38,3 +39,35 @@ def factorise_pivoted(matrix: Floats, floor: float) -> tuple[Indices, Floats]:
     outputs = order.ctypes.data, ctypes.byref(rank), ctypes.byref(ctypes.c_double(floor)), scratch.ctypes.data
     _dpstrf(_LOWER, size, matrix.ctypes.data, size, *outputs, ctypes.byref(status))
     return order[: rank.value].astype(np.intp) - 1, matrix[: rank.value, : rank.value]
+
+
+@reordered
+def dot(a: Floats, b: Floats, size: int) -> float:
+    total = 0.0
+    for k in range(size):
+        total += a[k] * b[k]
+    return total
+
+
+@inlined
+def add_scaled(out: Floats, weight: float, values: Floats, size: int) -> None:
+    for k in range(size):
+        out[k] += weight * values[k]
+
+
+@compiled
+def solve_lower(factor: Floats, values: Floats) -> None:
+    """values ← L⁻¹·values."""
+    first = 0
+    while first < len(values) and values[first] == 0:
+        first += 1
+    for i in range(first, len(values)):
+        values[i] = (values[i] - dot(factor[i, first:], values[first:], i - first)) / factor[i, i]
+
+
+@compiled
+def solve_upper(factor: Floats, values: Floats) -> None:
+    """values ← L⁻ᵀ·values."""
+    for i in range(len(values) - 1, -1, -1):
+        values[i] /= factor[i, i]
+        add_scaled(values, -values[i], factor[i], i)

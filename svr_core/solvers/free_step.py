@@ -9,18 +9,14 @@ import math
 import numpy as np
 
 from svr_core.arrays import Floats, Indices
-from svr_core.solvers.cholesky import factorise
-from svr_core.solvers.machine import compiled, inlined, reordered, serial_blas
+from svr_core.solvers.cholesky import add_scaled, dot, factorise, solve_lower, solve_upper
+from svr_core.solvers.machine import compiled, serial_blas
 from svr_core.solvers.problem import Problem
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.watch import Watch
 
 _DAMPING = {4: 1e-5, 8: 1e-11}  # by bytes a value: the share added to the diagonal, as the block may be singular
 _MOST_FREE, _MOST_PINNED = 3000, 150  # more would keep a stop request waiting
-
-
-def free_rows(problem: Problem, beta: Floats) -> Indices:
-    return np.flatnonzero((beta != 0) & (beta > problem.lower) & (beta < problem.upper))
 
 
 def expected_work(free: int) -> float:
@@ -50,41 +46,17 @@ def free_step(problem: Problem, rows: Rows, free: Indices, beta: Floats, residua
     return after if gain > 0 else before
 
 
-@reordered
-def _dot(a: Floats, b: Floats, size: int) -> float:
-    total = 0.0
-    for k in range(size):
-        total += a[k] * b[k]
-    return total
-
-
-@inlined
-def _add(out: Floats, weight: float, values: Floats, size: int) -> None:
-    for k in range(size):
-        out[k] += weight * values[k]
-
-
-@compiled
-def _solve(factor: Floats, values: Floats) -> None:
-    """values ← L⁻¹·values."""
-    first = 0
-    while first < len(values) and values[first] == 0:
-        first += 1
-    for i in range(first, len(values)):
-        values[i] = (values[i] - _dot(factor[i, first:], values[first:], i - first)) / factor[i, i]
-
-
 @compiled
 def _hold(factor: Floats, held: Floats, count: int, pulls: Floats) -> None:
     """Turn held[count], a sum of β, into a unit normal square to those before it, and take it out of `pulls`."""
     normal, size = held[count], len(pulls)
-    _solve(factor, normal)
+    solve_lower(factor, normal)
     for k in range(count):
-        _add(normal, -_dot(held[k], normal, size), held[k], size)
-    length = math.sqrt(_dot(normal, normal, size))
+        add_scaled(normal, -dot(held[k], normal, size), held[k], size)
+    length = math.sqrt(dot(normal, normal, size))
     for i in range(size):
         normal[i] /= length
-    _add(pulls, -_dot(normal, pulls, size), normal, size)
+    add_scaled(pulls, -dot(normal, pulls, size), normal, size)
 
 
 @compiled
@@ -92,11 +64,9 @@ def _direction(factor: Floats, pulls: Floats, loose: Floats) -> Floats:
     """L⁻ᵀ·pulls, cleared of the rounding that would move a pinned row or a group's sum."""
     size = len(pulls)
     rough, step = pulls.copy(), np.zeros(size)
-    for i in range(size - 1, -1, -1):
-        rough[i] /= factor[i, i]
-        _add(rough, -rough[i], factor[i], i)
+    solve_upper(factor, rough)
     for k in range(len(loose)):
-        mean = _dot(loose[k], rough, size) / _dot(loose[k], loose[k], size)
+        mean = dot(loose[k], rough, size) / dot(loose[k], loose[k], size)
         for i in range(size):
             step[i] += loose[k, i] * (rough[i] - mean)
     return step
@@ -110,9 +80,9 @@ def _descend(factor: Floats, pulls: Floats, loose: Floats, beta: Floats, floor: 
     """
     size, groups = len(beta), len(loose)
     held = np.zeros((groups + _MOST_PINNED, size))
-    _solve(factor, pulls)
+    solve_lower(factor, pulls)
     for k in range(groups):
-        _add(held[k], 1.0, loose[k], size)
+        add_scaled(held[k], 1.0, loose[k], size)
         _hold(factor, held, k, pulls)
     for pinned in range(_MOST_PINNED):
         step, length, blocker = _direction(factor, pulls, loose), 1.0, -1

@@ -113,7 +113,7 @@ def _certified_by_weights(problem: Problem, space: Factor, beta: Floats, weights
 
 def _matched(problem: Problem, space: Factor, beta: Floats, mismatch: Floats, magnitudes: Floats) -> Floats:
     """β with its free values nudged to give Newton's w. Where K's rows differ hugely in size, σ cannot resolve them."""
-    free = np.flatnonzero((beta != 0) & (np.abs(beta) < problem.upper))
+    free = problem.free_rows(beta)
     sums = [np.ones(len(free)), *([np.sign(beta[free])] if problem.spare(beta) == 0 else [])]
     scale = 1 / np.maximum(magnitudes[free], 1e-100)
     system, wanted = np.vstack([space.features[:, free], *sums]) * scale, np.append(mismatch, np.zeros(len(sums)))
@@ -129,7 +129,7 @@ def _balanced(problem: Problem, beta: Floats, magnitudes: Floats) -> Floats:
     """A copy of β without the rounding that a proximal step leaves next to 0 and ±C, and in its sums."""
     beta, penalty = beta.copy(), problem.upper[0]
     size = np.abs(beta)
-    free = np.flatnonzero((size > 0) & (size < penalty))
+    free = problem.free_rows(beta)
     part = beta[free]
     adds_nothing_to_w = size[free] * magnitudes[free] < 1e-17 * float(size @ magnitudes)
     part[adds_nothing_to_w & (size[free] < 1e-12 * size.sum())] = 0  # a row with φ(x) ≈ 0 still counts in Σβ

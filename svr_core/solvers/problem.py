@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from svr_core.arrays import Floats
+from svr_core.arrays import Floats, Indices
 
 if TYPE_CHECKING:
     from svr_core.solvers.certificate import Certificate
@@ -34,6 +34,9 @@ class Problem:
     @property
     def has_budget(self) -> bool:
         return self.budget < math.inf
+
+    def free_rows(self, beta: Floats) -> Indices:
+        return np.flatnonzero((beta != 0) & (beta > self.lower) & (beta < self.upper))
 
     def spare(self, beta: Floats) -> float:
         """The unused budget; 0 where only rounding is left."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from svr_core.arrays import Floats, Indices
 from svr_core.solvers import chain
+from svr_core.solvers.cholesky import solve_lower, solve_upper
 from svr_core.solvers.machine import compiled
 
 Space = tuple[Floats, Floats, Indices]
@@ -175,10 +176,5 @@ def _solve_definite(lower: Floats, right: Floats) -> None:
                 lower[k, k] *= 1 + lift
             lift *= 30
     for row in range(len(right)):
-        x = right[row]
-        for j in range(size):
-            x[j] = (x[j] - np.dot(factor[j, :j], x[:j])) / factor[j, j]
-        for j in range(size - 1, -1, -1):
-            known = x[j] = x[j] / factor[j, j]
-            for i in range(j):
-                x[i] -= factor[np.uintp(j), i] * known
+        solve_lower(factor, right[row])
+        solve_upper(factor, right[row])

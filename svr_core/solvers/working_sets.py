@@ -11,7 +11,7 @@ import numpy as np
 from svr_core.arrays import Floats
 from svr_core.solvers.block import SIZE, Block
 from svr_core.solvers.certificate import certify, extremes, midpoint, row_violations, sum_rounding
-from svr_core.solvers.free_step import expected_work, free_rows, free_step
+from svr_core.solvers.free_step import expected_work, free_step
 from svr_core.solvers.problem import GAP_AIM, Problem, Solution
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo import take_steps
@@ -105,7 +105,7 @@ class _Stage:
         self._block = Block(rows, len(start.beta))
         self.index = np.arange(len(start.beta))
         self._began = self._pairs_since = watch.spent
-        self._free_before = free_rows(problem, self._beta)
+        self._free_before = problem.free_rows(self._beta)
         self.steps, self.is_at_resolution = 0, False
         self.first_pull = standing(problem, self._beta, self._residual, problem.spare(self._beta)).pull
         self.goal = min(4 * problem.tolerance, self.first_pull)
@@ -144,7 +144,7 @@ class _Stage:
         on_pairs = watch.spent - self._pairs_since
         if not problem.convex or on_pairs < 2 * expected_work(3):
             return False
-        free = free_rows(problem, self._beta)
+        free = problem.free_rows(self._beta)
         if on_pairs < 2 * expected_work(len(free)):
             return False
         staying = len(np.intersect1d(self._free_before, self.index[free], assume_unique=True))
@@ -153,7 +153,7 @@ class _Stage:
             after = free_step(problem, self._rows, free, self._beta, self._residual, watch)
             self._residual -= self._rows.combine(free, after - self._beta[free], watch)
             self._beta[free], self.steps = after, self.steps + 1
-        self._free_before, self._pairs_since = self.index[free_rows(problem, self._beta)], watch.spent
+        self._free_before, self._pairs_since = self.index[problem.free_rows(self._beta)], watch.spent
         return is_steady
 
     def _tighten(self, pull: float) -> bool:
