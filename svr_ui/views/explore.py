@@ -115,10 +115,12 @@ class ExploreView(View):
 
     def _picture(self, fitted: Fitted | None, job: Job, limit: int = DRAWN) -> Picture:
         data, new_rows = self.visitor.experiment.data, self.visitor.new_rows
-        new_X = None if new_rows is None or fitted is None else new_rows.X[:limit]
+        predicted = None
+        if fitted is not None and new_rows is not None and self._kind in ("curve", "agreement", "contour", "surface"):
+            predicted = new_rows.X[:limit], fitted.predict(new_rows.X[:limit], job.stop)
         if self._kind == "curve":
             subject = data.original, data.edits.blank, new_rows
-            window = self.viewport.show(subject, lambda: self._home(data, fitted, new_X))
+            window = self.viewport.show(subject, lambda: self._home(data, predicted))
             picture = curve_picture(data, fitted, window, movable=True, limit=limit, stop=job.stop)
         else:
             assert fitted is not None
@@ -126,25 +128,24 @@ class ExploreView(View):
             picture = feature_picture(fitted, self._kind, along, limit=limit, stop=job.stop)
             if self._kind != "surface":
                 self._apply_zoom(picture, (data.original, self._kind, along))
-        if fitted is not None and new_X is not None and self._kind in ("curve", "agreement", "contour", "surface"):
-            picture.figure["data"].append(self._new_points(fitted, new_X, job))
+        if predicted is not None:
+            picture.figure["data"].append(self._new_points(*predicted))
         return picture
 
-    def _home(self, data: Data, fitted: Fitted | None, new_X: np.ndarray | None) -> Window:
+    def _home(self, data: Data, predicted: tuple[np.ndarray, np.ndarray] | None) -> Window:
         """The data, and any predictions."""
         window = home_window(data)
-        if fitted is None or new_X is None or not len(new_X):
+        if predicted is None or not len(predicted[0]):
             return window
-        values = np.clip(np.nan_to_num(fitted.predict(new_X)), -LARGEST, LARGEST)
-        return Window(_reaching(window.x, new_X), _reaching(window.y, values))
+        X, values = predicted
+        return Window(_reaching(window.x, X), _reaching(window.y, np.clip(np.nan_to_num(values), -LARGEST, LARGEST)))
 
     def _apply_zoom(self, picture: Picture, subject: object) -> None:
         across, up = (picture.figure["layout"][name] for name in ("xaxis", "yaxis"))
         window = self.viewport.show(subject, lambda: Window(tuple(across["range"]), tuple(up["range"])))
         across["range"], up["range"] = list(window.x), list(window.y)
 
-    def _new_points(self, fitted: Fitted, X: np.ndarray, job: Job) -> dict[str, object]:
-        values = fitted.predict(X, job.stop)
+    def _new_points(self, X: np.ndarray, values: np.ndarray) -> dict[str, object]:
         if self._kind in ("curve", "agreement"):
             return trace("new", X[:, 0] if self._kind == "curve" else values, values)
         flat = trace("new", *X.T)
