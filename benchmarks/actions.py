@@ -15,7 +15,7 @@ from svr_core.data.generators import Recipe
 from svr_core.data.source import generate
 from svr_core.experiment.experiment import Data, Experiment
 from svr_core.models.warm_up import warm_up
-from svr_ui.figures.encoding import to_json
+from svr_ui.figures.encoding import to_message
 from svr_ui.live.frame import Job, View
 from svr_ui.state.visitor import Visitor
 from svr_ui.views.compare import CompareView
@@ -46,7 +46,7 @@ def to_first_picture(view: View, cap: float) -> float:
     job, began = Job(), time.perf_counter()
     (alarm := threading.Timer(cap, job.interrupted.set)).start()
     with suppress(Stopped, InputError):
-        to_json(next(view.frames(job)).describe())
+        to_message(next(view.frames(job)).describe())
     alarm.cancel()
     return time.perf_counter() - began
 

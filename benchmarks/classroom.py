@@ -16,7 +16,7 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from websockets.asyncio.client import connect
 
 from benchmarks.common import ms, row, table, times
-from benchmarks.driving import Server, chromium, serving
+from benchmarks.driving import Server, chromium, serving, text_of
 from benchmarks.memory import megabytes, table_file, uploading
 from svr_core.models.warm_up import warm_up
 
@@ -42,7 +42,7 @@ async def visitor(server: Server, query: str) -> AsyncIterator[Change]:
                 nonlocal seq
                 seq, began = seq + 1, time.perf_counter()
                 await live.send(json.dumps({"seq": seq, "actions": [[name, value]]}))
-                while not (reply := json.loads(await live.recv())).get("fit") or reply["frame"]["working"]:
+                while not (reply := text_of(await live.recv(decode=False))).get("fit") or reply["frame"]["working"]:
                     if "failure" in reply:
                         raise RuntimeError(reply["failure"])
                 seconds = time.perf_counter() - began

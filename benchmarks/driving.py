@@ -1,5 +1,6 @@
 """Starting the app on loopback, and a real browser to use it. The browser tests share this."""
 
+import json
 import os
 import shutil
 import socket
@@ -11,6 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from playwright.sync_api import Browser, sync_playwright
 
@@ -58,6 +60,11 @@ def serving(
         finally:
             process.kill()
             process.wait()
+
+
+def text_of(message: bytes) -> Any:
+    """One of the live plot's messages, without the numbers of its arrays."""
+    return json.loads(message.partition(b"\0")[0])
 
 
 def free_port() -> int:

@@ -1,7 +1,6 @@
 """The live plot's server side, driven with the messages that a browser sends."""
 
 import gc
-import json
 import queue
 import random
 import threading
@@ -16,6 +15,7 @@ from numba.core.event import trigger_event
 from samples_of_data import act, curve, mixed
 from walking import VIEWS, random_action
 
+from benchmarks.driving import text_of
 from svr_core import Linear, Progress
 from svr_core.data.edits import Edits
 from svr_core.data.generators import Recipe
@@ -59,7 +59,7 @@ def talking(view):
     def say(*actions, wait=True):
         sent.append(actions)
         conversation.receive({"seq": len(sent), "actions": actions})
-        while wait and (reply := json.loads(replies.get(timeout=90)))["seq"] != len(sent):
+        while wait and (reply := text_of(replies.get(timeout=90)))["seq"] != len(sent):
             pass
         return reply if wait else None
 
@@ -104,8 +104,8 @@ def test_a_waiting_page_is_told_of_the_compiler_while_it_runs(monkeypatch):
         def frames(self, job):
             job.progress(Progress("Fitting", 0.5))
             with trigger_event("numba:compile"):
-                stages.append(json.loads(conversation.status())["working"]["stage"])
-            stages.append(json.loads(conversation.status())["working"]["stage"])
+                stages.append(text_of(conversation.status())["working"]["stage"])
+            stages.append(text_of(conversation.status())["working"]["stage"])
             conversation.receive(None)
             yield from ()
 

@@ -1,13 +1,16 @@
-"""Figures as the JSON that Plotly.js takes."""
+"""Figures as Plotly.js takes them, and as they travel to the live plot."""
 
 import base64
 import json
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from svr_core.common.arrays import Floats
 from svr_ui.figures.style import Figure, Trace
 
+_FLOAT = np.dtype("<f8")
 _DATE_LIMITS = (-6.2e13, 2.5e14)  # the years 5 to 9892, in milliseconds
 # What the live plot's canvas can paint of a scatter trace; `marks.js` does the painting.
 _PAINTED = {"type", "name", "legendgroup", "showlegend", "x", "y", "mode", "line", "marker", "opacity", "meta"}
@@ -15,14 +18,34 @@ _PAINTED |= {"fill", "fillcolor", "hoverinfo", "hovertemplate", "customdata"}
 
 
 def to_json(value: Any) -> str:
-    return json.dumps(value, default=_plain, allow_nan=False, separators=(",", ":"))
+    """With arrays in Plotly's binary form, which also carries NaN."""
+
+    def spelt(array: Floats) -> dict[str, str]:
+        shape = ",".join(map(str, array.shape))
+        return {"dtype": "f8", "bdata": base64.b64encode(array.data).decode(), "shape": shape}
+
+    return _dumped(value, spelt)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    array = np.ascontiguousarray(value, "<f8")  # Plotly's binary form, which also carries NaN
-    return {"dtype": "f8", "bdata": base64.b64encode(array.data).decode(), "shape": ",".join(map(str, array.shape))}
+def to_message(value: Any) -> bytes:
+    """JSON that gives each array's shape and place, then a zero byte, then their numbers. `decoding.js` reads it."""
+    arrays: list[memoryview] = []
+    starts = [0]
+
+    def set_aside(array: Floats) -> dict[str, object]:
+        arrays.append(array.data)
+        starts.append(starts[-1] + array.size)
+        return {"numbersFrom": starts[-2], "shape": array.shape}
+
+    text = _dumped(value, set_aside).encode()
+    return b"".join([text, b" " * (-(len(text) + 1) % _FLOAT.itemsize), b"\0", *arrays])  # floats must be aligned
+
+
+def _dumped(value: Any, for_array: Callable[[Floats], object]) -> str:
+    def plain(part: Any) -> object:
+        return part.item() if isinstance(part, np.generic) else for_array(np.ascontiguousarray(part, _FLOAT))
+
+    return json.dumps(value, default=plain, allow_nan=False, check_circular=False, separators=(",", ":"))
 
 
 def for_screen(figure: Figure) -> Figure:

@@ -11,7 +11,7 @@ from typing import Any
 from svr_core import Stopped
 from svr_core.common.errors import InputError
 from svr_core.models.warm_up import is_compiling, warm_up_small_fits
-from svr_ui.figures.encoding import for_screen, to_json
+from svr_ui.figures.encoding import for_screen, to_message
 from svr_ui.live import keepsake, web_page
 from svr_ui.live.frame import WEB_PAGE, Job, Plot, View
 from svr_ui.state import memory
@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 
 class Conversation:
-    def __init__(self, view: View, send: Callable[[str], None], kept: keepsake.Keepsake | None = None) -> None:
+    def __init__(self, view: View, send: Callable[[bytes], None], kept: keepsake.Keepsake | None = None) -> None:
         self.view, self._send = view, send
         self._orphan = kept if keepsake.is_orphaned(kept) else None
         self._told: object = None
@@ -42,7 +42,7 @@ class Conversation:
             self._job.interrupted.set()
             self._arrival.notify()
 
-    def status(self) -> str | None:
+    def status(self) -> bytes | None:
         """A progress message, if the browser has been waiting for a while."""
         since = self._quiet_since
         if since is None or time.monotonic() - since < PATIENCE:
@@ -50,16 +50,17 @@ class Conversation:
         working = dict(vars(self._job.latest))
         if is_compiling():
             working["stage"] = "Compiling the solver (first start only, up to a minute)"
-        return to_json({**self._state, "working": working})
+        return to_message({**self._state, "working": working})
 
-    def news(self) -> str | None:
+    def news(self) -> bytes | None:
         """What the tab must keep, if that has changed. The page may have changed it, as by saving."""
         state = self.view.visitor.state
         if (latest := (state.changes, state.has_unsaved_work)) == self._told:
             return None
         self._told, kept = latest, keepsake.keepsake_of(self.view.visitor)
         awaits_its_file = self._orphan is not None and kept is None
-        return to_json({"news": {"unsaved": state.has_unsaved_work, **({} if awaits_its_file else {"keepsake": kept})}})
+        to_keep = {} if awaits_its_file else {"keepsake": kept}
+        return to_message({"news": {"unsaved": state.has_unsaved_work, **to_keep}})
 
     def run(self) -> None:
         while True:
@@ -116,7 +117,7 @@ class Conversation:
         if name == "fuller":
             self._drawn_by.interrupted.clear()  # this very request interrupted it, and its plots still consult it
             fuller = next((plot.fuller for plot in self._plots if plot.key == value), None)
-            return self._send(to_json({"fuller": fuller and for_screen(fuller())}))
+            return self._send(to_message({"fuller": fuller and for_screen(fuller())}))
         with self.view.visitor.lock:  # a control acts on the state that it was made from
             if control := next((each for each in self.view.all_controls() if each.name == name), None):
                 control.apply(value)
@@ -137,4 +138,4 @@ class Conversation:
 
     def _reply(self, **content: object) -> None:
         self._quiet_since = None
-        self._send(to_json({**self._state, "seq": self._seq, **content}))
+        self._send(to_message({**self._state, "seq": self._seq, **content}))

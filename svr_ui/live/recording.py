@@ -12,7 +12,7 @@ import numpy as np
 
 from svr_core import Progress, Stopped
 from svr_core.common.errors import InputError
-from svr_ui.figures.encoding import to_json
+from svr_ui.figures.encoding import to_message
 from svr_ui.figures.style import Trace
 from svr_ui.live.controls import Control
 from svr_ui.live.frame import Job, View
@@ -143,7 +143,7 @@ class Recorder:
             drawn["table"] = [{**row, "action": "", "button": None} for row in drawn["table"]]
             controls = [each.describe() for each in self._view.all_controls() if self._is_shown(each)]
             self._known[identity] = len(self._frames)
-            self._frames.append(packed(to_json({"frame": drawn, "controls": controls}).encode()))
+            self._frames.append(packed(to_message({"frame": drawn, "controls": controls})))
             self._states.append(state)
         return self._known[identity]
 

@@ -89,11 +89,11 @@ async def _converse(socket: WebSocket) -> None:
 
 async def _relay(socket: WebSocket, visitor: Visitor, hello: dict[str, Any]) -> None:
     visitor.resume(hello.get("previous"))
-    loop, outbox = asyncio.get_running_loop(), asyncio.Queue[str]()
+    loop, outbox = asyncio.get_running_loop(), asyncio.Queue[bytes]()
 
-    def send(text: str) -> None:
+    def send(reply: bytes) -> None:
         with suppress(RuntimeError):  # the server is shutting down
-            loop.call_soon_threadsafe(outbox.put_nowait, text)
+            loop.call_soon_threadsafe(outbox.put_nowait, reply)
 
     conversation = Conversation(VIEWS[hello["view"]](visitor), send, hello.get("keepsake"))
 
@@ -101,11 +101,11 @@ async def _relay(socket: WebSocket, visitor: Visitor, hello: dict[str, Any]) -> 
         with suppress(WebSocketDisconnect, RuntimeError):
             while True:
                 try:
-                    text: str | None = await asyncio.wait_for(outbox.get(), _QUIET)
+                    reply: bytes | None = await asyncio.wait_for(outbox.get(), _QUIET)
                 except TimeoutError:
-                    text = conversation.news() or conversation.status()
-                if text is not None:
-                    await socket.send_text(text)
+                    reply = conversation.news() or conversation.status()
+                if reply is not None:
+                    await socket.send_bytes(reply)
                     turns.end_reply(socket)
 
     writer = asyncio.create_task(write())

@@ -2,11 +2,11 @@
 
 import base64
 import gzip
-import json
 import re
 
 from driver import expect, sine_csv
 
+from benchmarks.driving import text_of
 from svr_ui.exports import learn_site
 
 
@@ -77,5 +77,5 @@ def test_each_recorded_challenge_can_be_met():
     (basics,) = learn_site.PAGES[0].lessons
     view = basics.view(learn_site.Visitor(learn_site.Experiment.starting()))
     frames = learn_site.Recorder(view, learn_site.Job()).record(learn_site.FRAME_BYTES / 3)["frames"]
-    shown = [(each["part"], json.loads(gzip.decompress(base64.b64decode(each["packed"])))["frame"]) for each in frames]
+    shown = [(each["part"], text_of(gzip.decompress(base64.b64decode(each["packed"])))["frame"]) for each in frames]
     assert {part for part, frame in shown if frame["challenge"]["met"]} == set(view.parts)

@@ -1,4 +1,4 @@
-// The server's JSON, in which arrays of numbers travel in Plotly's binary form.
+// The server's messages: JSON, a zero byte, and then the numbers of its arrays.
 export function toBytes(base64) {
   if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
   const text = atob(base64);
@@ -7,16 +7,19 @@ export function toBytes(base64) {
   return bytes;
 }
 
-/** Binary arrays become typed arrays, and a matrix a list of its rows. A walk is quicker than JSON.parse's reviver. */
-function revived(value) {
-  if (value.bdata === undefined) {
-    for (const key in value) if (value[key] && typeof value[key] === "object") value[key] = revived(value[key]);
+/** Arrays become typed arrays, and a matrix a list of its rows. A walk is quicker than JSON.parse's reviver. */
+function revived(value, numbers) {
+  if (value.numbersFrom === undefined) {
+    for (const key in value) if (value[key] && typeof value[key] === "object") value[key] = revived(value[key], numbers);
     return value;
   }
-  const numbers = new Float64Array(toBytes(value.bdata).buffer);
-  const [rows, width] = value.shape.split(",").map(Number);
-  if (width === undefined) return numbers;
-  return Array.from({ length: rows }, (_, row) => numbers.subarray(row * width, (row + 1) * width));
+  const { numbersFrom: first, shape: [rows, width] } = value;
+  if (width === undefined) return numbers.slice(first, first + rows);
+  return Array.from({ length: rows }, (_, row) => numbers.subarray(first + row * width, first + (row + 1) * width));
 }
 
-export const parse = (text) => revived(JSON.parse(text));
+export function parse(buffer) {
+  const bytes = new Uint8Array(buffer);
+  const end = bytes.indexOf(0);
+  return revived(JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), new Float64Array(buffer, end + 1));
+}

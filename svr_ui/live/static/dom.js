@@ -20,9 +20,12 @@ const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#123;": "{" };
 /** The text behind a label that was made inert for Plotly. */
 export const plain = (label) => label.replace(/&[#\w]+;/g, (entity) => ENTITIES[entity] ?? entity);
 
-export function setText(node, text) {
-  if (node.textContent !== text) node.textContent = text;
+/** Write only the properties that differ, as any write can make the browser lay the page out again. */
+export function update(node, properties) {
+  for (const name in properties) if (node[name] !== properties[name]) node[name] = properties[name];
 }
+
+export const setText = (node, textContent) => update(node, { textContent });
 
 export function load(tag, properties) {
   return new Promise((onload, onerror) => document.head.append(element(tag, { ...properties, onload, onerror })));

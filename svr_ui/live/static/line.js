@@ -20,7 +20,7 @@ export class Line {
 
   connect() {
     const socket = new WebSocket(new URL("socket", import.meta.url).href.replace(/^http/, "ws"));
-    this.socket = socket;
+    this.socket = Object.assign(socket, { binaryType: "arraybuffer" });
     socket.onopen = () => {
       socket.send(JSON.stringify({ ...greeting(this.token), view: this.view }));
       this.waiting = this.working = false;

@@ -1,5 +1,6 @@
 // Paints Plotly scatter traces on a 2-D canvas, from the same attributes that Plotly would use.
 const DASHES = { dot: [2, 2.5], dash: [7, 5], longdash: [12, 5], dashdot: [8, 4, 2, 4] };
+const BATCH = 32; // shapes to a path: each path has a fixed cost, and a very long one is slow to fill
 
 function outline(pen, x, y, corners) {
   pen.moveTo(x + corners[0], y + corners[1]);
@@ -14,6 +15,7 @@ const STAR = Array.from({ length: 10 }, (_, k) => {
 
 const SYMBOLS = {
   circle(pen, x, y, r) {
+    pen.moveTo(x + r, y);
     pen.arc(x, y, r, 0, 2 * Math.PI);
   },
   square: (pen, x, y, r) => pen.rect(x - r, y - r, 2 * r, 2 * r),
@@ -35,9 +37,9 @@ function paintMarkers(pen, { marker }, xs, ys, scale) {
   const open = marker.symbol.endsWith("-open") || marker.symbol === "x";
   pen.fillStyle = pen.strokeStyle = marker.color;
   pen.lineWidth = (xs.length > 300 ? 1 : 1.5) * scale;
-  for (let i = 0; i < xs.length; i++) {
+  for (let first = 0; first < xs.length; first += BATCH) {
     pen.beginPath();
-    shape(pen, xs[i], ys[i], ((marker.size[i] ?? marker.size) * scale) / 2);
+    for (let i = first; i < Math.min(first + BATCH, xs.length); i++) shape(pen, xs[i], ys[i], ((marker.size[i] ?? marker.size) * scale) / 2);
     if (open) pen.stroke();
     else pen.fill();
   }
@@ -48,16 +50,18 @@ function paintLines(pen, { line, fillcolor }, xs, ys, scale) {
   pen.lineWidth = line.width * scale;
   pen.lineJoin = "round";
   pen.setLineDash((DASHES[line.dash] ?? []).map((length) => length * scale));
-  pen.beginPath();
-  for (let i = 0; i <= xs.length; i++) {
-    if (Number.isFinite(xs[i] + ys[i])) {
-      pen.lineTo(xs[i], ys[i]);
-      continue;
+  pen.fillStyle = fillcolor;
+  const batch = fillcolor ? 1 : BATCH; // within one path, overlapping areas could cancel
+  for (let i = 0; i < xs.length; ) {
+    pen.beginPath();
+    for (let shapes = 0; shapes < batch && i < xs.length; shapes++, i++) {
+      for (const first = i; Number.isFinite(xs[i] + ys[i]); i++) {
+        if (i === first) pen.moveTo(xs[i], ys[i]);
+        else pen.lineTo(xs[i], ys[i]);
+      }
     }
-    pen.fillStyle = fillcolor;
     if (fillcolor) pen.fill();
     if (line.width) pen.stroke();
-    pen.beginPath();
   }
 }
 

@@ -1,6 +1,6 @@
 // One long-lived Plotly graph, with a canvas over it for the traces that have many shapes.
 import { axesOf, cameraOf } from "./axes.js";
-import { box, element, setText } from "./dom.js";
+import { box, element, setText, update } from "./dom.js";
 import { downloadMenu } from "./download.js";
 import { freshPen, paint } from "./marks.js";
 import { TOOLS_WITH_KEYS, watchKeys, watchPointer } from "./pointer.js";
@@ -48,12 +48,10 @@ export class Plot {
     if (spec.size !== this.spec?.size) this.size = null;
     this.spec = spec;
     this.about = spec.about || [spec.title, spec.caption].filter(Boolean).join(": ") || headline;
-    const className = `${spec.size} tool-${spec.tool}${spec.selected ? " selected" : ""}`;
-    if (className !== this.node.className) this.node.className = className;
-    this.cursor.hidden = !TOOLS_WITH_KEYS.includes(spec.tool);
+    update(this.node, { className: `${spec.size} tool-${spec.tool}${spec.selected ? " selected" : ""}` });
+    update(this.cursor, { hidden: !TOOLS_WITH_KEYS.includes(spec.tool) });
     setText(this.title, spec.title);
-    setText(this.caption, spec.caption);
-    this.caption.title = spec.caption;
+    update(this.caption, { textContent: spec.caption, title: spec.caption });
   }
 
   get traces() {

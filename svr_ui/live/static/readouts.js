@@ -1,5 +1,5 @@
 // The words and numbers around the plots.
-import { box, element, oneStop, plain, setText } from "./dom.js";
+import { box, element, oneStop, plain, setText, update } from "./dom.js";
 import { paintSwatch } from "./marks.js";
 
 const MOST_HIDDEN = 13; // whose tags fit in one option of a link
@@ -11,8 +11,7 @@ export class Stats {
   nodes(stats) {
     return stats.map(({ label, value, help, concept }, k) => {
       const node = (this.made[k] ??= box("", element("span"), element("b")));
-      if (node.className !== `stat ${concept}`) node.className = `stat ${concept}`;
-      node.title = help;
+      update(node, { className: `stat ${concept}`, title: help });
       setText(node.firstChild, label);
       setText(node.lastChild, value);
       return node;

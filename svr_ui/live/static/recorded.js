@@ -31,7 +31,7 @@ class Player {
     const seq = ++this.seq;
     Object.assign(this, { at, idle: false });
     const { packed, part, buttons } = this.frames[at];
-    const { frame, controls } = parse(await unpacked(packed).text());
+    const { frame, controls } = parse(await unpacked(packed).arrayBuffer());
     if (seq !== this.seq) return;
     const playable = controls.filter(({ name, look }) => look.kind !== "button" || name in buttons);
     for (const control of playable) {
