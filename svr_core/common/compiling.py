@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Fused multiply-add only: the loops rely on infinities and on the order of their sums.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 _INNER = _OPTIONS | {"no_cpython_wrapper": True}  # quicker to compile, but Python cannot call it
+_BORROWING = _INNER | {"_nrt": False}
 
 
 def compiled(function: Function) -> Function:
@@ -28,6 +29,11 @@ def internal(function: Function) -> Function:
     return cast(Function, numba.njit(**_INNER)(function))
 
 
+def in_place(function: Function) -> Function:
+    """For an internal function that makes no array, and so need not count references to those that it is given."""
+    return cast(Function, numba.njit(**_BORROWING)(function))
+
+
 def reordered(function: Function) -> Function:
     """For a sum of finite terms, which vectorises only if they may be added in any order."""
     return cast(Function, numba.njit(**_INNER | {"fastmath": {"contract", "reassoc"}})(function))
@@ -35,7 +41,7 @@ def reordered(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For the body of a loop, which vectorises only if it holds no call."""
-    return cast(Function, numba.njit(forceinline=True, **_INNER)(function))
+    return cast(Function, numba.njit(forceinline=True, **_BORROWING)(function))
 
 
 @cache

@@ -4,6 +4,8 @@
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,10 +13,11 @@ import numpy as np
 from svr_core.common.arrays import Floats, Indices, spread_out
 from svr_core.common.coded import Matrix, strips
 from svr_core.kernels import loops
-from svr_core.kernels.steps import Step
+from svr_core.kernels.steps import Step, program
 
 _NO_VALUES = np.empty(0)
-_PRODUCTS_FROM_FEATURES, _PRODUCTS_FROM_POINTS = 9, 200  # tuned
+_PRODUCTS_FROM_FEATURES, _PRODUCTS_FROM_POINTS = 3, 200  # tuned
+_PRODUCTS_REACH = 100  # derived: γ‖x‖² is how many times the rounding of a value grows
 _PLAIN_BLOCK = 250_000  # values asked of a function at a time
 _PLAIN_DIAGONAL_BLOCK = 64  # rows
 
@@ -73,9 +76,8 @@ class CompiledForm(Form):
     ) -> None:
         self._spell_out, self._centre, self._origin = spell_out, centre, origin
         self.steps = spell_out(centre[None], 0 * centre[None])
-        # Each step's features are padded with zeros to a multiple of four.
-        self.starts = np.cumsum([0, *(-(-step.features.shape[1] // 4) * 4 for step in self.steps)])
-        self._program = np.array([(*step.formula, step.weight) for step in self.steps])
+        self.starts = [0, *accumulate(step.features.shape[1] for step in self.steps)]
+        self._programs = {quick: program(self.steps, quick) for quick in (False, True)}
         self._leaves = sum(step.features.size > 0 for step in self.steps)
         self.sole_step = self.steps[0] if len(self.steps) == 1 and self.steps[0].weight == 1 else None
 
@@ -109,12 +111,8 @@ class CompiledForm(Form):
         self._sweep(quick, left, rows, right, right, rows[:0], beta, out, start, stop)
 
     def _sweep(self, quick: bool, left: Floats, rows: Indices, *others: Any) -> None:
-        if not len(rows):
-            return
-        if self.sole_step:
-            (loops.sweep_products if quick else loops.sweep)(self.sole_step.formula, left, rows, *others)
-        else:
-            loops.sweep_steps(self._program, self.starts, left, rows, *others)
+        if len(rows):
+            loops.sweep(self._programs[quick], left, rows, *others)
 
     def diagonal(self, points: Floats) -> Floats:
         return self._on_diagonal(points, as_bound=False)
@@ -126,12 +124,11 @@ class CompiledForm(Form):
         stack: list[Floats] = []
         for step, start, stop in zip(self.steps, self.starts, self.starts[1:], strict=False):
             values = np.ones(points.shape[1])
-            if start == stop:
+            if step.measure >= loops.ADD:
                 values = stack.pop() + stack.pop() if step.measure == loops.ADD else stack.pop() * stack.pop()
             elif step.measure == loops.DOT and not (as_bound and step.link == loops.TANH):
-                measure, link, scale, offset, power = step.formula
                 squares = np.einsum("ij,ij->j", points[start:stop], points[start:stop], dtype=np.float64)
-                loops.link((measure, link, scale, abs(offset) if as_bound else offset, power), squares, values)
+                values = _linked(replace(step, offset=abs(step.offset)) if as_bound else step, squares)
             stack.append(step.weight * values)
         return stack[0]
 
@@ -139,12 +136,15 @@ class CompiledForm(Form):
         return (0.035 * self._leaves + 0.005 * len(points)) * points.itemsize
 
     def suits_products(self, points: Floats) -> bool:
-        step = self.sole_step
-        if step is None or len(points) < _PRODUCTS_FROM_FEATURES or points.shape[1] < _PRODUCTS_FROM_POINTS:
+        if len(points) < _PRODUCTS_FROM_FEATURES * self._leaves or points.shape[1] < _PRODUCTS_FROM_POINTS:
             return False
-        if step.measure == loops.CITY_BLOCK or (step.link == loops.MATERN and step.power == 0):
-            return False  # the second has a corner at 0, where a square root would halve the digits
-        return step.measure == loops.DOT or abs(step.scale) * float(np.einsum("ij,ij->j", points, points).max()) < 100
+        for step, start, stop in zip(self.steps, self.starts, self.starts[1:], strict=False):
+            if step.measure == loops.SQUARED_DISTANCE:
+                has_corner = step.link == loops.MATERN and step.power == 0  # a square root there halves the digits
+                reach = float(np.einsum("ij,ij->j", points[start:stop], points[start:stop]).max())
+                if has_corner or abs(step.scale) * reach >= _PRODUCTS_REACH:
+                    return False
+        return True
 
     def suits_float32(self, points: Floats) -> bool:
         """Whether every number on the way stays far inside float32's range."""
@@ -153,6 +153,14 @@ class CompiledForm(Form):
             if not (1e-6 < reach < 1e6 and 1e-12 < abs(step.scale) < 1e6 / reach**2 and 1e-12 < step.weight < 1e12):
                 return False
         return bool(1e-6 < self.magnitudes(points).max() < 1e6)
+
+
+def _linked(step: Step, products: Floats) -> Floats:
+    """A step's link at these values of x·x′, each taken as a product with 1."""
+    one, first, out = np.ones((1, 1)), np.arange(1), np.empty((1, len(products)))
+    alone = program([replace(step, features=one, weight=1.0)])
+    loops.sweep(alone, one, first, products[None], out, first, _NO_VALUES, _NO_VALUES, 0, len(products))
+    return out[0]
 
 
 class PlainForm(Form):

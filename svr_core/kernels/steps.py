@@ -5,12 +5,13 @@ Its weight then multiplies the result.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from svr_core.common.arrays import Floats
-from svr_core.kernels.loops import ADD, EXP, MULTIPLY, POWER, SQUARED_DISTANCE, Formula
+from svr_core.kernels.loops import ADD, BY_PRODUCTS, EXP, LOG2_E, MULTIPLY, POWER, SQUARED_DISTANCE, STEP
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,18 @@ class Step:
     power: int = 1
     weight: float = 1.0
 
-    @property
-    def formula(self) -> Formula:
-        return self.measure, self.link, float(self.scale), float(self.offset), int(self.power)
+
+def program(steps: Iterable[Step], by_products: bool = False) -> np.ndarray:
+    """The steps as `loops.sweep` takes them, for points that have each step's features in turn."""
+    records, first = [], 0
+    for step in steps:
+        measure, scale, last = step.measure, step.scale, first + step.features.shape[1]
+        if by_products and measure == SQUARED_DISTANCE:
+            measure, scale = BY_PRODUCTS, -2 * scale
+        unit = LOG2_E if step.link == EXP else 1.0
+        records.append((measure, step.link, step.power, first, last, unit * scale, unit * step.offset, step.weight))
+        first = last
+    return np.array(records, STEP)
 
 
 def weighted(steps: list[Step], weight: float) -> list[Step]:
@@ -38,7 +48,7 @@ def added(terms: list[list[Step]]) -> list[Step]:
 
 def multiplied(factors: list[list[Step]]) -> list[Step]:
     """A product of Gaussians is one Gaussian on all their features, which saves an exponential for each."""
-    gaussians = [first for first, *rest in factors if not rest and first.formula[:2] == (SQUARED_DISTANCE, EXP)]
+    gaussians = [one for one, *rest in factors if not rest and (one.measure, one.link) == (SQUARED_DISTANCE, EXP)]
     if len(gaussians) > 1:
         features = np.hstack([step.features * math.sqrt(-step.scale) for step in gaussians])
         merged = Step(SQUARED_DISTANCE, EXP, features, -1.0, weight=math.prod(step.weight for step in gaussians))
