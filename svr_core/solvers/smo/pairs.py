@@ -112,7 +112,8 @@ def take_steps(
         half_diagonal[k] = gram[k, k] / 2
         tau = max(tau, real(_TAU * abs(gram[k, k])))
     levels = np.zeros(2, residual.dtype)  # ranking near the last level keeps the digits that matter
-    steps, idle, edge, i, j, step, wanted = 0, 0, 0, 0, 0, 0.0, 0.0
+    steps = idle = edge = i = j = np.intp(0)  # a plain 0 is a type of its own, for which Numba would compile again
+    step = wanted = 0.0
     while True:
         riser = _move_and_choose(residual, gram, i, j, real(step), rise, edge, levels[edge])
         if steps == max_steps or idle > by_edge:
