@@ -106,8 +106,9 @@ def centre_and_spread(y: Floats) -> tuple[float, float]:
 
 
 def _median(values: Floats) -> float:
-    ordered = np.sort(values)  # a tenth of np.median's overhead, which small fits would feel
-    return float(ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+    half = len(values) // 2
+    parted = np.partition(values, half)  # a tenth of np.median's overhead, which small fits would feel
+    return float(parted[half] + parted[: len(values) - half].max()) / 2
 
 
 def _checked_tube(epsilon: float | None, nu: float | None) -> tuple[float, float | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svr_core.common.arrays import ROUNDOFF, Floats
-from svr_core.common.compiling import compiled, inlined, internal
+from svr_core.common.compiling import compiled, inlined
 from svr_core.solvers.problem import GAP_AIM, GAP_LIMIT, Problem
 
 _FEASIBLE = 1e-9  # derived: well above the rounding of Σβ, as a share of Σ|β|
@@ -97,6 +97,12 @@ def midpoint(low: float, high: float) -> float:
     return low if high == np.inf else (low + high) / 2
 
 
+@inlined
+def is_free(beta: float, lower: float, upper: float) -> bool:
+    """As one test that is seldom true: the processor would guess each of three wrongly."""
+    return min(abs(beta), min(beta - lower, upper - beta)) > 0
+
+
 @compiled
 def _tube(
     residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float, solve_width: bool
@@ -104,7 +110,7 @@ def _tube(
     """b and ε: averaged over the free support vectors, or else the middle of what KKT allows."""
     top_sum, bottom_sum, on_top, on_bottom = 0.0, 0.0, 0, 0
     for i in range(len(beta)):
-        if (beta[i] != 0) & (beta[i] > lower[i]) & (beta[i] < upper[i]):
+        if is_free(beta[i], lower[i], upper[i]):
             if beta[i] > 0:
                 top_sum, on_top = top_sum + residual[i], on_top + 1
             else:
@@ -139,7 +145,7 @@ def row_violations(residual: Floats, beta: Floats, lower: Floats, upper: Floats,
     return out
 
 
-@internal
+@inlined
 def _row_gap(r: float, beta: float, lower: float, upper: float, epsilon: float) -> float:
     """This row's share of primal − dual, arranged so that nothing large cancels."""
     above, below = r - epsilon, -r - epsilon

@@ -30,12 +30,13 @@ def direction(
     rank = len(space.features)
     if len(space.chain.order):
         change, shift = _along_chain(space, free, edges, sigma, gradient, excess)
+        step = space.weights(free, change) - gradient
     elif rank > _LOW_RANK and 0 < len(free) < _FEW_FREE * rank:
-        change, shift = _in_beta(space.features_of(free), edges, sigma, gradient, excess)
+        change, shift = _in_beta(block := space.features_of(free), edges, sigma, gradient, excess)
+        step = block @ change - gradient
     else:
         both = _in_w(space.gram(free, edges), edges, sigma, gradient, excess)
         return both[:rank], both[rank:], space.values(both[:rank])
-    step = space.weights(free, change) - gradient
     values = space.values(step)
     values[free] = -change / sigma - shift @ edges  # the same, without the rounding that σ would magnify in β
     return step, shift, values

@@ -29,10 +29,11 @@ MAX_BYTES = 800_000_000
 _TINY = 1e-150  # derived: its square is still a normal float64
 # The rest are tuned.
 _MAX_RANK = 6000
-_DROP_PER_ROUND = 1e-3  # a pivot much weaker than the worst row would magnify that row's rounding
+_DROP_PER_ROUND = 2e-5, 1e-3  # the least and the most share of the worst row's leftover that a pivot must have
+_MARGIN = 4  # how far below the level pivots are taken, so that no last round is needed for a few rows
 _FEWEST_CANDIDATES, _MOST_CANDIDATES = 48, 512  # for a round's pivots
 _CROWDED = 0.85  # a sample that needs this share of its own rows as pivots hides a higher rank
-_SMALL_SAMPLE = 400  # rows
+_SMALL_SAMPLE = 150  # rows
 _STRIP, _TILE = 4096, 256  # points at a time
 
 
@@ -126,8 +127,10 @@ class Factor:
         scale, leftover = np.maximum(rows.magnitudes, _TINY), self.leftover.copy()
         features, weight = np.empty((most, size)), scale**-2  # pages are claimed only when written
         features[:rank] = self.features
+        # A weak pivot magnifies the worst row's rounding, which only a coarse level can afford.
+        drop = min(max(_MARGIN * FINEST / level, _DROP_PER_ROUND[0]), _DROP_PER_ROUND[1])
         while (worst := float((left := leftover * weight).max())) > level and rank < most:
-            floor = max(worst * _DROP_PER_ROUND, level / 2)
+            floor = max(worst * drop, level / _MARGIN)
             candidates = _strongest(
                 left, np.flatnonzero(left > floor), min(_FEWEST_CANDIDATES + rank, _MOST_CANDIDATES)
             )

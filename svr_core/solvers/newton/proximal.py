@@ -24,7 +24,7 @@ _MAX_STEPS = 80
 GROWTH, _EASY, _HARD = 3.5, 3, 25  # of σ: squared after so few Newton steps, and only 2 after so many
 _DEEPEST_AIM = 1e-3  # the aim falls by at most this, and then tenfold, after each check
 _SIEVE_FROM, _SIEVE_SAMPLE = 3000, 1000  # rows
-_KEPT, _KEPT_PER_FEATURE, _KEPT_PER_VIOLATOR = 0.1, 4, 2.5  # by the sieve: a share of all rows, and rows for each
+_KEPT, _KEPT_PER_FEATURE, _KEPT_PER_VIOLATOR = 0.06, 3, 2.5  # by the sieve: a share of all rows, and rows for each
 _WORTH_SIEVING = 0.5  # the share of rows that are kept
 _NEAR = 1e-9  # a row with less room than this is always kept
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
-from svr_core.common.compiling import compiled, inlined
+from svr_core.common.compiling import compiled, inlined, reordered
 from svr_core.common.watch import Watch
 from svr_core.solvers import costs
+from svr_core.solvers.certificate import is_free
 from svr_core.solvers.newton.direction import direction
 from svr_core.solvers.newton.space import Space
 
@@ -92,11 +93,6 @@ def _clip(top: float, bottom: float, lower: float, upper: float) -> float:
     return (rise if rise < upper else upper) + (fall if fall > lower else lower)
 
 
-@inlined
-def _is_free(beta: float, lower: float, upper: float) -> bool:
-    return (beta != 0) & (lower < beta) & (beta < upper)
-
-
 @compiled
 def _push(centre: Floats, residual: Floats, sigma: float, epsilon: float, box: Box) -> tuple[Floats, Floats]:
     """β before clipping, as seen from the tube's top and from its bottom; and β itself.
@@ -126,8 +122,17 @@ def _survey(beta: Floats, centre: Floats, box: Box) -> tuple[Indices, float, flo
     total, size, kept = net_widest * penalty, widest * penalty, 0  # counted, so that they cancel exactly
     for row in free[:count]:
         total, size, free[kept] = total + beta[row], size + abs(beta[row]), row
-        kept += _is_free(beta[row], lower[row], upper[row])
+        kept += is_free(beta[row], lower[row], upper[row])
     return free[:kept], total, size, moved, farthest
+
+
+@reordered
+def _pull(old: Floats, new: Floats, drop: Floats, widening: float) -> float:
+    """What a change of β takes off the slope along a step."""
+    total = 0.0
+    for k in range(len(old)):
+        total += (new[k] - old[k]) * drop[k] + (abs(new[k]) - abs(old[k])) * widening
+    return total
 
 
 @compiled
@@ -148,28 +153,38 @@ def _advance(
 
     Returns its length, the rows whose β changed, the changes, and whether any row changed its role.
     """
-    rows, count = np.empty(len(beta) + 1, np.intp), np.uintp(0)
+    moves, rows, count = np.empty(len(beta), np.bool_), np.empty(len(beta) + 1, np.intp), np.uintp(0)
     top, bottom, reach, (lower, upper, _) = pushed[0], pushed[1], longest * sigma, box
     for i in range(len(beta)):
         values[i] += lift
-        rows[count] = i
         ends = top[i] - reach * (values[i] + widening), bottom[i] - reach * (values[i] - widening)
-        count += np.uintp(_clip(ends[0], ends[1], lower[i], upper[i]) != beta[i])
+        moves[i] = _clip(ends[0], ends[1], lower[i], upper[i]) != beta[i]
+    for i in range(len(beta)):  # apart from the loop above, which then vectorises
+        rows[count] = i
+        count += np.uintp(moves[i])
     rows = rows[:count]
-    above, below, drop = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows))
-    old, new, low, high = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows))
+    moving = np.empty((7, len(rows)))
+    above, below, drop, old, new, low, high = (
+        moving[0],
+        moving[1],
+        moving[2],
+        moving[3],
+        moving[4],
+        moving[5],
+        moving[6],
+    )
     for k in range(len(rows)):
-        i = rows[k]
+        i = np.uintp(rows[k])
         above[k], below[k], drop[k], old[k], low[k], high[k] = top[i], bottom[i], values[i], beta[i], lower[i], upper[i]
 
     # The objective's slope is piecewise linear and rising: find its zero by regula falsi (Illinois).
     short, long, at_short, at_long, length, last_side = 0.0, longest, slope, 0.0, longest, 0
     for attempt in range(_SEARCHES):
-        reach, here = length * sigma, slope + length * curvature
+        reach = length * sigma
         for k in range(len(rows)):
             ends = above[k] - reach * (drop[k] + widening), below[k] - reach * (drop[k] - widening)
             new[k] = _clip(ends[0], ends[1], low[k], high[k])
-            here -= (new[k] - old[k]) * drop[k] + (abs(new[k]) - abs(old[k])) * widening
+        here = slope + length * curvature - _pull(old, new, drop, widening)
         if abs(here) <= -_FLAT_ENOUGH * slope or (attempt == 0 and here < 0) or attempt == _SEARCHES - 1:
             break
         if here > 0:
@@ -186,7 +201,7 @@ def _advance(
     crossed = False
     for k in range(len(rows)):
         beta[rows[k]] = new[k]
-        both_free = _is_free(old[k], low[k], high[k]) & _is_free(new[k], low[k], high[k])
+        both_free = is_free(old[k], low[k], high[k]) & is_free(new[k], low[k], high[k])
         crossed |= (new[k] != old[k]) & ~(both_free & ((old[k] * new[k] > 0) | (flat & (widening == 0))))
         new[k] -= old[k]
     return length, rows, new, crossed

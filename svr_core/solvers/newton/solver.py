@@ -21,6 +21,8 @@ from svr_core.solvers.solution import Guess, Solution, best_of
 _FIRST_SIGMA, _WARM_SIGMA = 8.0, 20.0  # times C; and times that, for a start that is already near
 _LARGEST_BETA = 1e3  # times 1/K: about as far as β goes where nothing bounds it
 _SAMPLE_SIGMA, _SAMPLE_AIM, _AFTER_SAMPLE = 8.0, 0.01, 0.01  # the first and the last multiply σ
+_WORTH_A_SAMPLE, _SAMPLING = 250_000, 12  # values in a factor; the sample has one row in so many
+_ROUGH_AIM, _AFTER_ROUGH = 0.5, 4.0  # a violation; times σ
 _OUTLINE_FROM, _OUTLINE_SHARE, _OUTLINE_AIM = 60, 0.5, 0.1  # a rank, the largest share of it, and a violation
 _FAINT = 0.1  # σ times a pivot's square, below which its feature hardly moves a step
 _COARSEST = 1e-9  # level of a factor
@@ -76,30 +78,38 @@ def _first_iterate(problem: Problem, rows: ComputedRows, factor: Factor, watch: 
         misfit = np.abs(problem.y - factor.values(weights) - guess.intercept).mean()
         if misfit <= np.abs(problem.y).mean():  # else the kernel has changed too much for it to help
             return Iterate(guess.beta, weights, guess.intercept, epsilon, sigma * _WARM_SIGMA)
-    if not isinstance(factor, StreamedFactor):
-        state = Iterate(beta, factor.weights(beta), 0.0, problem.epsilon, sigma)
-        has_detail = len(factor.pivots) >= _OUTLINE_FROM and not factor.chain_form
-        return _outlined(problem, factor, watch, state) if has_detail else state
-    # No step can take every row, so the sieve needs a curve to begin with: a rough fit to a sample.
-    some = spread_out(np.arange(len(beta)), len(beta) // LEAST_IN_PLAY)
-    sample = Factor(rows, factor.features_of(some), factor.leftover[some], factor.level)
-    state = Iterate(beta[some], np.zeros(len(factor.features)), 0.0, problem.epsilon, sigma * _SAMPLE_SIGMA)
-    state = next(refine(problem.sampled(some), sample, watch, state, _SAMPLE_AIM))
-    residual = problem.y - factor.values(state.weights) - state.intercept
-    beta = np.where(residual > state.epsilon, problem.upper, np.where(residual < -state.epsilon, problem.lower, 0))
-    return replace(state, beta=beta, sigma=state.sigma * _AFTER_SAMPLE)
-
-
-def _outlined(problem: Problem, factor: Factor, watch: Watch, state: Iterate) -> Iterate:
-    """The first steps free the most rows and need the least detail, so they use the strongest features alone."""
-    pivots = factor.features[np.arange(len(factor.pivots)), factor.pivots]
-    rank = 1 + int(np.flatnonzero(state.sigma * pivots**2 > _FAINT).max(initial=0))
-    if rank > _OUTLINE_SHARE * len(pivots):
+    if isinstance(factor, StreamedFactor):  # no step can take every row, so the sieve needs a curve to begin with
+        state = _on_sample(problem, factor, watch, len(beta) // LEAST_IN_PLAY, sigma, _SAMPLE_AIM)
+        residual = problem.y - factor.values(state.weights) - state.intercept
+        beta = np.where(residual > state.epsilon, problem.upper, np.where(residual < -state.epsilon, problem.lower, 0))
+        return replace(state, beta=beta, sigma=state.sigma * _AFTER_SAMPLE)
+    outline = _outline(factor, sigma)
+    state = Iterate(beta, outline.weights(beta), 0.0, problem.epsilon, sigma)
+    if len(beta) * len(outline.features) >= _WORTH_A_SAMPLE and not factor.chain_form:
+        rough = _on_sample(problem, outline, watch, len(beta) // _SAMPLING, sigma, _ROUGH_AIM)
+        state = replace(rough, beta=beta, sigma=sigma * _AFTER_ROUGH, steps=0)
+    if outline is factor:
         return state
-    outline, state.weights = replace(factor, features=factor.features[:rank]), state.weights[:rank]
     state = next(refine(problem, outline, watch, state, _OUTLINE_AIM))
-    weights = np.pad(state.weights, (0, len(factor.features) - rank))
+    weights = np.pad(state.weights, (0, len(factor.features) - len(outline.features)))
     return replace(state, weights=weights, sigma=state.sigma * GROWTH)
+
+
+def _on_sample(problem: Problem, factor: Factor, watch: Watch, count: int, sigma: float, aim: float) -> Iterate:
+    """A rough fit to some of the rows."""
+    some = spread_out(np.arange(len(problem.y)), count)
+    sample = Factor(factor.rows, factor.features_of(some), factor.leftover[some], factor.level)
+    state = Iterate(np.zeros(len(some)), np.zeros(len(factor.features)), 0.0, problem.epsilon, sigma * _SAMPLE_SIGMA)
+    return next(refine(problem.sampled(some), sample, watch, state, aim))
+
+
+def _outline(factor: Factor, sigma: float) -> Factor:
+    """The first steps free the most rows and need the least detail, so they use the strongest features alone."""
+    if len(factor.pivots) < _OUTLINE_FROM or factor.chain_form:
+        return factor
+    pivots = factor.features[np.arange(len(factor.pivots)), factor.pivots]
+    rank = 1 + int(np.flatnonzero(sigma * pivots**2 > _FAINT).max(initial=0))
+    return replace(factor, features=factor.features[:rank]) if rank <= _OUTLINE_SHARE * len(pivots) else factor
 
 
 def _certified(problem: Problem, rows: ComputedRows, factor: Factor, watch: Watch, state: Iterate) -> Solution:
