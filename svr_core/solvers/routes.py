@@ -30,7 +30,7 @@ _SMO_FIRST_UP_TO, _HANDFUL = 400, 20  # rows, and support vectors
 _USUAL_LEVEL = 1e-11
 _ALWAYS_NEWTON = 50  # rank
 _NEAR_ROUNDING = 100
-_PILOT_FROM, _PILOT_ROWS, _PILOT_STEPS = 1500, 200, 3  # rows, rows, and steps for each of them
+_PILOT_FROM, _PILOT_ROWS, _PILOT_STEPS = 900, 200, 3  # rows, rows, and steps for each of them
 _PILOT_TOLERANCE, _PILOT_FREE = 0.03, 0.4  # with a larger share of its rows free, the pilot shows nothing
 
 

@@ -48,6 +48,10 @@ class Rows(Protocol):
     def cached(self) -> "Rows":
         """The source to use once the same rows are asked for again and again."""
 
+    @property
+    def whole(self) -> "MatrixRows":
+        """All of K, which is computed once and then kept."""
+
 
 class MatrixRows:
     def __init__(self, gram: Floats) -> None:
@@ -58,20 +62,20 @@ class MatrixRows:
         return np.sqrt(np.abs(self.gram).max(axis=1))
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
-        return self.gram[np.ix_(rows, columns)]
+        return gather(self.gram[rows], columns, 0)
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
-        watch.spend(len(rows) * len(self.gram))
-        return weights @ self.gram[rows]
+        watch.spend(len(rows) * len(self.gram) * costs.CACHED_VALUE)
+        return np.einsum("k,kj->j", weights.astype(self.gram.dtype), self.gram[rows])  # BLAS would wake its threads
 
-    def narrowed(self, rows: Indices) -> None:
-        return None
+    def narrowed(self, rows: Indices) -> "MatrixRows | None":
+        return MatrixRows(self.block(rows, rows)) if len(rows) <= _WORTH_NARROWING * len(self.gram) else None
 
     @property
-    def rough(self) -> Rows:
+    def whole(self) -> "MatrixRows":
         return self
 
-    cached = rough
+    rough = cached = whole
 
 
 class ComputedRows:
@@ -160,6 +164,11 @@ class ComputedRows:
     @property
     def cached(self) -> Rows:
         return self._cached or self
+
+    @cached_property
+    def whole(self) -> MatrixRows:
+        everyone = np.arange(self.size)
+        return MatrixRows(self.block(everyone, everyone))
 
     @cached_property
     def _single(self) -> Rows | None:

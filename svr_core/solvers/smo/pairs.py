@@ -13,19 +13,22 @@ import numpy as np
 from svr_core.common.arrays import Floats
 from svr_core.common.compiling import compiled, inlined
 
-MAX_BLOCK = 2048
-_ROW_BITS = MAX_BLOCK - 1
 _TAU = 1e-12  # stands in for a curvature of zero or less, relative to the largest diagonal entry
 _COUPLING = 2  # tuned: over-relaxation is full once Kᵢⱼ is the diagonal over this
 _LEAST_TAU, _HAIR = 1e-30, 1e-13  # derived: within float32's range; a few hundred times float64's rounding
 
 
 @inlined
-def _ranked(value: Any, row: int) -> Any:
+def _tagged(bits: Any, row: int, row_bits: Any) -> Any:
+    return np.int32(np.int32(bits & np.int32(~row_bits)) | np.int32(row))
+
+
+@inlined
+def _ranked(value: Any, row: int, row_bits: Any) -> Any:
     """An integer that sorts like `value` and carries `row`: a plain max of these vectorises, argmax does not."""
     bits = np.float32(value).view(np.int32)
     ordered = np.int32(bits ^ ((bits >> 31) & 0x7FFFFFFF))
-    return np.int32((ordered & ~_ROW_BITS) | row)
+    return _tagged(ordered, row, row_bits)
 
 
 @inlined
@@ -50,7 +53,7 @@ def _mark(
 
 @inlined
 def _move_and_choose(
-    residual: Floats, gram: Floats, i: int, j: int, step: Any, rise: Floats, edge: int, level: Any
+    residual: Floats, gram: Floats, i: int, j: int, step: Any, rise: Floats, edge: int, level: Any, row_bits: Any
 ) -> int:
     """Apply a step to the residuals, and find the row that then most wants to rise."""
     best = np.int32(-(2**31))
@@ -58,13 +61,21 @@ def _move_and_choose(
     for k in range(len(residual)):
         moved = residual[k] - step * (gram[up, k] - gram[down, k])
         residual[k] = moved
-        best = max(best, _ranked(moved + rise[np.uintp(edge), k] - level, k))
-    return int(best & _ROW_BITS)
+        best = max(best, _ranked(moved + rise[np.uintp(edge), k] - level, k, row_bits))
+    return int(best & row_bits)
 
 
 @inlined
 def _second_order_partner(
-    residual: Floats, gram: Floats, half_diagonal: Floats, i: int, fall: Floats, edge: int, level: Any, tau: Any
+    residual: Floats,
+    gram: Floats,
+    half_diagonal: Floats,
+    i: int,
+    fall: Floats,
+    edge: int,
+    level: Any,
+    tau: Any,
+    row_bits: Any,
 ) -> int:
     best = np.int32(-(2**31))
     own, unit = half_diagonal[i], residual.dtype.type(tau / _TAU)
@@ -72,8 +83,8 @@ def _second_order_partner(
         violation = level - (residual[k] + fall[np.uintp(edge), k])
         curvature = own + half_diagonal[k] - gram[np.uintp(i), k]
         gain = np.float32(violation * abs(violation) * (unit / (curvature if curvature > tau else tau)))
-        best = max(best, np.int32((gain.view(np.int32) & ~_ROW_BITS) | k))  # positive floats sort as their bits do
-    return int(best & _ROW_BITS)
+        best = max(best, _tagged(gain.view(np.int32), k, row_bits))  # positive floats sort as their bits do
+    return int(best & row_bits)
 
 
 @inlined
@@ -113,9 +124,11 @@ def take_steps(
         tau = max(tau, real(_TAU * abs(gram[k, k])))
     levels = np.zeros(2, residual.dtype)  # ranking near the last level keeps the digits that matter
     steps = idle = edge = i = j = np.intp(0)  # a plain 0 is a type of its own, for which Numba would compile again
-    step = wanted = 0.0
+    step, wanted, row_bits = 0.0, 0.0, np.int32(0)
+    while row_bits < size - 1:
+        row_bits = np.int32(2 * row_bits + 1)
     while True:
-        riser = _move_and_choose(residual, gram, i, j, real(step), rise, edge, levels[edge])
+        riser = _move_and_choose(residual, gram, i, j, real(step), rise, edge, levels[edge], row_bits)
         if steps == max_steps or idle > by_edge:
             break
         level, step = residual[riser] + rise[edge, riser], 0.0
@@ -123,7 +136,7 @@ def take_steps(
         idle = idle + 1 if level == levels[edge] or not level > -np.inf else 0
         if level > -np.inf:
             levels[edge] = level
-            faller = _second_order_partner(residual, gram, half_diagonal, riser, fall, edge, level, tau)
+            faller = _second_order_partner(residual, gram, half_diagonal, riser, fall, edge, level, tau, row_bits)
             violation = level - (residual[faller] + fall[edge, faller])
             if violation > tolerance or (
                 violation > 0 and _any_violation(residual, fall, edge, real(level - tolerance))

@@ -31,6 +31,8 @@ _RESOLUTION = 30  # times the rounding of a residual
 _SHRINK_FROM, _SHRINK_BEYOND = 96, 0.5  # rows; a row's room, as a share of the violation
 _REPEATED = 0.8  # the share of a round's rows that have moved before, past which rows are cached
 _STEADY = 0.75  # the share of free rows that must stay free for a free step to pay
+_WHOLE_ANYWAY, _USUALLY_WHOLE = 900, 2048  # rows that are one block: always, and unless few of them want to move
+_WHOLE_BYTES, _WHOLE_SHARE = 128_000_000, 1.0  # a larger block's most memory, and share of a round's work
 _FLOAT32_REACH, _FINEST_GOAL = 1e15, 1e-15  # derived from float32's range, and from float64's rounding
 
 
@@ -102,7 +104,8 @@ class Smo:
         """The current β, certified."""
         beta, residual = self._beta, self._checked_residual
         if len(moved := np.flatnonzero(beta != self._checked_beta)):
-            residual = residual - self._rows.combine(moved, beta[moved] - self._checked_beta[moved], self._watch)
+            rows = self._rows.whole if self._steps and len(beta) <= SIZE else self._rows  # its stages have built that
+            residual = residual - rows.combine(moved, beta[moved] - self._checked_beta[moved], self._watch)
             self._checked_beta, self._checked_residual = beta, residual
         certificate = certify(self._problem, beta, residual, sum_rounding(self._rows.magnitudes, beta))
         return Solution(beta, residual, certificate, "SMO", self._steps + (self._stage.steps if self._stage else 0))
@@ -116,11 +119,12 @@ class _Stage:
         self._beta, self._residual = start.beta.copy(), start.residual.copy()
         self._whole_beta, self._whole_residual = start.beta.copy(), start.residual.copy()
         now = standing(problem, self._beta, self._residual, problem.spare(self._beta))
-        self._working = WorkingSet(rows, len(start.beta), keen=int(np.count_nonzero(self._violations(now) >= 0)))
-        self.index, self._has_moved = np.arange(len(start.beta)), start.beta != 0
+        self.index, self._has_moved = np.arange(size := len(start.beta)), start.beta != 0
+        is_sparse = size > _WHOLE_ANYWAY and np.count_nonzero(self._violations(now) >= 0) <= SIZE
+        self._working = WorkingSet(rows, self.index[:0]) if is_sparse or size > _USUALLY_WHOLE else None
         self._began = self._pairs_since = watch.spent
         self._free_before = problem.free_rows(self._beta)
-        self.steps, self.is_at_resolution, self._inset = 0, False, 0.0
+        self.steps, self.is_at_resolution, self._inset, self._roundoff = 0, False, 0.0, 0.0
         self.first_violation = now.violation
         self.goal = min(_FIRST_GOAL * problem.tolerance, self.first_violation)
 
@@ -137,7 +141,7 @@ class _Stage:
             if now.violation <= self.goal and not self._tighten(now.violation):
                 return True
             # Residuals on the tube's edges are about ε in size, which limits what a round can resolve.
-            self.is_at_resolution = now.violation < _RESOLUTION * self._working.roundoff * abs(now.epsilon)
+            self.is_at_resolution = now.violation < _RESOLUTION * self._roundoff * abs(now.epsilon)
             if self.is_at_resolution:
                 return True
             if self._watch.spent >= until:
@@ -205,11 +209,16 @@ class _Stage:
 
     def _round(self, now: Standing, spare: float, until: float) -> bool:
         """Solve one block, and return whether anything moved."""
-        problem, is_whole, (least, most) = self._problem, self._working.is_whole, costs.SMO_ROUND_LIMITS
-        gram = self._working.renew(problem, self._beta, self._residual, now.epsilon)
-        block, (of_goal, of_violation) = self._working.members, _WHOLE_GAIN if is_whole else _PART_GAIN
+        problem, working, watch, (least, most) = self._problem, self._working, self._watch, costs.SMO_ROUND_LIMITS
+        if working is None:
+            self._rows = whole = self._rows.whole
+            gram, block, (of_goal, of_violation) = whole.gram, np.arange(len(self._beta)), _WHOLE_GAIN
+        else:
+            gram = working.renew(problem, self._beta, self._residual, now.epsilon)
+            block, (of_goal, of_violation) = working.members, _PART_GAIN
+        self._roundoff, began = float(np.finfo(gram.dtype).eps), watch.spent
         tolerance = max(of_goal * self.goal, of_violation * now.violation)
-        max_steps = int(min(max(until - self._watch.spent, least), most) / costs.smo_step(len(block)))
+        max_steps = int(min(max(until - watch.spent, least), most) / costs.smo_step(len(block)))
         before = self._beta[block]
         after, local = before.copy(), (self._residual[block] - now.intercept).astype(gram.dtype)
         lower, upper = problem.lower[block], problem.upper[block]
@@ -227,19 +236,28 @@ class _Stage:
             _OVER_RELAXATION,
         )
         self.steps += steps
-        self._watch.spend(costs.smo_round(steps, len(block), local.itemsize, is_renewed=not is_whole))
+        watch.spend(costs.smo_round(steps, len(block), local.itemsize, is_renewed=working is not None))
         change = after - before
         moved = np.flatnonzero(change)
         self._beta[block] = after
-        if is_whole:
+        if working is None:
             self._residual = local.astype(np.float64) + now.intercept
-        else:
-            # Fresh memory is dear, so nothing is cached until most of a round's rows have moved before.
-            if np.count_nonzero(self._has_moved[rows := self.index[block[moved]]]) > _REPEATED * len(moved):
-                self._rows = self._rows.cached
-            self._has_moved[rows] = True
-            self._residual -= self._rows.combine(block[moved], change[moved], self._watch)
+            return len(moved) > 0
+        # Fresh memory is dear, so nothing is cached until most of a round's rows have moved before.
+        if np.count_nonzero(self._has_moved[rows := self.index[block[moved]]]) > _REPEATED * len(moved):
+            self._rows = self._rows.cached
+        self._has_moved[rows] = True
+        self._residual -= self._rows.combine(block[moved], change[moved], watch)
+        if self._is_better_whole(steps, watch.spent - began, local.itemsize):
+            self._working = None
         return len(moved) > 0
+
+    def _is_better_whole(self, steps: int, work: float, itemsize: int) -> bool:
+        """Where rows hardly affect one another, a round takes few steps for all that it costs."""
+        size = len(self._beta)
+        if size**2 * itemsize > _WHOLE_BYTES or steps * costs.smo_step(size) > _WHOLE_SHARE * work:
+            return False
+        return len(self._problem.free_rows(self._beta)) > SIZE
 
     def _violations(self, now: Standing) -> Floats:
         """Each row's; below zero where it has room to spare."""
@@ -256,6 +274,9 @@ class _Stage:
         self._problem = replace(
             problem, y=problem.y[keep], lower=problem.lower[keep], upper=problem.upper[keep], budget=budget
         )
-        carried = np.flatnonzero(np.isin(keep, self._working.members, assume_unique=True, kind="table"))
-        self._rows, self.index, self._working = rows, self.index[keep], WorkingSet(rows, len(keep), carried)
+        if self._working is not None:
+            is_member = np.zeros(len(beta), bool)
+            is_member[self._working.members] = True
+            self._working = WorkingSet(rows, np.flatnonzero(is_member[keep])) if len(keep) > _USUALLY_WHOLE else None
+        self._rows, self.index = rows, self.index[keep]
         self._beta, self._residual = beta[keep], self._residual[keep]

@@ -6,43 +6,29 @@ from svr_core.common.arrays import Floats, Indices
 from svr_core.common.compiling import compiled
 from svr_core.solvers.problem import Problem
 from svr_core.solvers.rows import Rows
-from svr_core.solvers.smo.pairs import MAX_BLOCK
 
 # All tuned.
 SIZE = 672  # rows: few enough to stay in the processor's cache, and no power of two, which would thrash it
-_WHOLE_ANYWAY = 900  # rows
 _CARRIED = 0.6  # the most of a block that is kept for being free
 _OLDEST = 7  # rounds; older members count alike
 
 
 class WorkingSet:
-    def __init__(self, rows: Rows, size: int, carried: Indices | None = None, keen: int | None = None) -> None:
-        """All of `size` rows if they are few; or else `carried`, made up to a full block with any others.
-
-        If only `keen` rows are free or want to move, and a block holds them, most of the whole matrix would go unused.
-        """
-        is_sparse = keen is not None and keen <= SIZE and size > _WHOLE_ANYWAY
-        self._rows, self.is_whole = rows, size <= MAX_BLOCK and not is_sparse
-        self.members = np.arange(size if self.is_whole else SIZE)
-        if carried is not None and not self.is_whole:
-            self.members = np.concatenate([carried, np.setdiff1d(self.members, carried, assume_unique=True)])[:SIZE]
+    def __init__(self, rows: Rows, carried: Indices) -> None:
+        """`carried`, made up to a full block with any others."""
+        others = np.ones(SIZE, bool)
+        others[carried[carried < SIZE]] = False
+        self._rows, self.members = rows, np.concatenate([carried, np.flatnonzero(others)])[:SIZE]
         self._ages = np.zeros(SIZE, np.intp)
         self._gram: Floats | None = None
 
-    @property
-    def roundoff(self) -> float:
-        return 0.0 if self._gram is None else float(np.finfo(self._gram.dtype).eps)
-
     def renew(self, problem: Problem, beta: Floats, residual: Floats, epsilon: float) -> Floats:
         """Bring in the rows that most want to move, and return the members' kernel block."""
-        if not self.is_whole:
-            slots = _replace(self.members, self._ages, residual, beta, problem.lower, problem.upper, epsilon)
-            if len(slots) > SIZE / 2:
-                self._gram = None  # quicker to compute afresh than to patch
-            elif self._gram is not None:
-                _overwrite(self._gram, slots, self._rows.block(self.members[slots], self.members))
-        if self._gram is None:
+        slots = _replace(self.members, self._ages, residual, beta, problem.lower, problem.upper, epsilon)
+        if self._gram is None or len(slots) > SIZE / 2:  # quicker to compute afresh than to patch
             self._gram = self._rows.block(self.members, self.members)
+        else:
+            _overwrite(self._gram, slots, self._rows.block(self.members[slots], self.members))
         return self._gram
 
 
