@@ -1,5 +1,6 @@
 """Compiling every loop ahead of need, and telling when the compiler is at work."""
 
+import gc
 import subprocess
 import sys
 from functools import cache
@@ -37,6 +38,7 @@ def is_compiling() -> bool:
 @cache
 def warm_up_small_fits() -> None:
     """Waiting for this first keeps the compiler's time out of the solve time that a visitor sees."""
+    RBF()([0], [0])  # the kernels' loop first: in a first start, another process is compiling the rest
     _fit_once(40, 1, RBF())
 
 
@@ -50,8 +52,7 @@ def warm_up() -> None:
     if _compilations.begun and CORES > 1:
         helper = subprocess.Popen([sys.executable, "-m", __name__], cwd=Path(__file__).parents[2])
     warm_up_small_fits()
-    for features, kernel in ((6, RBF()), (6, RBF() + Laplacian()), (16, RBF())):
-        _fit_once(2200, features, kernel)
+    _fit_once(2200, 6, RBF())
     if helper is not None:
         helper.wait()
     _warm_up_newton()
@@ -71,5 +72,6 @@ def _fit_once(rows: int, features: int, kernel: Kernel | KernelFunction, C: floa
 
 
 if __name__ == "__main__":
-    _fit_once(40, 1, np.inner)  # SMO's steps alone, while the server compiles the kernels' loops
+    gc.disable()  # the compiler makes many objects, and this process is soon over
+    _fit_once(40, 1, np.inner)  # SMO's steps alone
     _warm_up_newton()

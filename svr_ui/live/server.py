@@ -4,6 +4,7 @@ A Streamlit rerun for each input would cost several times the fit itself, and co
 """
 
 import asyncio
+import gc
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -44,6 +45,7 @@ def routes() -> list[BaseRoute]:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
+    gc.freeze()  # or each full collection would search all the libraries, while every visitor waits
     threading.Thread(target=warm_up, name="svr-warm-up", daemon=True).start()
     sys.setswitchinterval(_SWITCH_SECONDS)
     housekeeping.keep_uploads_off_the_disk()
