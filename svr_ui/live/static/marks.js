@@ -1,5 +1,6 @@
 // Paints Plotly scatter traces on a 2-D canvas, from the same attributes that Plotly would use.
 const DASHES = { dot: [2, 2.5], dash: [7, 5], longdash: [12, 5], dashdot: [8, 4, 2, 4] };
+const CROWD = 200; // markers
 const BATCH = 32; // shapes to a path: each path has a fixed cost, and a very long one is slow to fill
 
 function outline(pen, x, y, corners) {
@@ -36,10 +37,11 @@ function paintMarkers(pen, { marker }, xs, ys, scale) {
   const shape = SYMBOLS[marker.symbol.replace("-open", "")];
   const open = marker.symbol.endsWith("-open") || marker.symbol === "x";
   pen.fillStyle = pen.strokeStyle = marker.color;
-  pen.lineWidth = (xs.length > 300 ? 1 : 1.5) * scale;
-  for (let first = 0; first < xs.length; first += BATCH) {
+  const [width, batch] = xs.length > CROWD ? [1, BATCH] : [1.5, 1]; // thick outlines are quicker one by one
+  pen.lineWidth = width * scale;
+  for (let first = 0; first < xs.length; first += batch) {
     pen.beginPath();
-    for (let i = first; i < Math.min(first + BATCH, xs.length); i++) shape(pen, xs[i], ys[i], ((marker.size[i] ?? marker.size) * scale) / 2);
+    for (let i = first; i < Math.min(first + batch, xs.length); i++) shape(pen, xs[i], ys[i], ((marker.size[i] ?? marker.size) * scale) / 2);
     if (open) pen.stroke();
     else pen.fill();
   }
