@@ -123,7 +123,7 @@ class CompiledForm(Form):
     def _on_diagonal(self, points: Floats, as_bound: bool) -> Floats:
         stack: list[Floats] = []
         for step, start, stop in zip(self.steps, self.starts, self.starts[1:], strict=False):
-            values = np.ones(points.shape[1])
+            values: Floats = np.ones(points.shape[1])
             if step.measure >= loops.ADD:
                 values = stack.pop() + stack.pop() if step.measure == loops.ADD else stack.pop() * stack.pop()
             elif step.measure == loops.DOT and not (as_bound and step.link == loops.TANH):

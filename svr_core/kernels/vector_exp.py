@@ -17,7 +17,7 @@ def _coefficients(count: int) -> list[float]:
     return [float(term) for term in shortened.convert(kind=Polynomial).coef]
 
 
-_PRECISIONS = {"f64": (np.finfo(np.float64), -500, 11), "f32": (np.finfo(np.float32), -60, 5)}  # least x, and terms
+_PRECISIONS = {"f64": (-500, 11), "f32": (-60, 5)}  # the least x, and the polynomial's terms
 
 
 def exp2(x: Lanes) -> Lanes:
@@ -26,7 +26,8 @@ def exp2(x: Lanes) -> Lanes:
 
 
 def _build(builder: Any, x: Any) -> Any:
-    floats, (precision, least, terms) = x.type, _PRECISIONS[x.type.element.intrinsic_name]
+    floats, name = x.type, x.type.element.intrinsic_name
+    precision, (least, terms) = np.finfo(np.float64 if name == "f64" else np.float32), _PRECISIONS[name]
     integers = ir.VectorType(ir.IntType(precision.bits), floats.count)
     x = greater(builder, x, floats(float(least)))
     # Adding 1.5 × 2^(mantissa bits) rounds x to a whole number, and leaves that number in the low bits.

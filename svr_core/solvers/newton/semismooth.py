@@ -174,8 +174,8 @@ def _advance(
         moving[6],
     )
     for k in range(len(rows)):
-        i = np.uintp(rows[k])
-        above[k], below[k], drop[k], old[k], low[k], high[k] = top[i], bottom[i], values[i], beta[i], lower[i], upper[i]
+        j = np.uintp(rows[k])
+        above[k], below[k], drop[k], old[k], low[k], high[k] = top[j], bottom[j], values[j], beta[j], lower[j], upper[j]
 
     # The objective's slope is piecewise linear and rising: find its zero by regula falsi (Illinois).
     short, long, at_short, at_long, length, last_side = 0.0, longest, slope, 0.0, longest, 0

@@ -123,7 +123,7 @@ def take_steps(
         half_diagonal[k] = gram[k, k] / 2
         tau = max(tau, real(_TAU * abs(gram[k, k])))
     levels = np.zeros(2, residual.dtype)  # ranking near the last level keeps the digits that matter
-    steps = idle = edge = i = j = np.intp(0)  # a plain 0 is a type of its own, for which Numba would compile again
+    steps = idle = edge = i = j = size * 0  # a plain 0 is a type of its own, for which Numba would compile again
     step, wanted, row_bits = 0.0, 0.0, np.int32(0)
     while row_bits < size - 1:
         row_bits = np.int32(2 * row_bits + 1)
