@@ -26,6 +26,7 @@ from svr_core.solvers.solution import Shortcut
 
 FINEST = 4e-15  # derived: relative to Kᵢᵢ, what is left below this is rounding
 MAX_BYTES = 800_000_000
+_RECYCLED_BYTES = 30_000_000  # derived: glibc reuses a freed block up to 32 MiB, and has a larger one cleared anew
 _TINY = 1e-150  # derived: its square is still a normal float64
 # The rest are tuned.
 _MAX_RANK = 6000
@@ -125,8 +126,7 @@ class Factor:
             return self
         watch.stage = "Factorising the kernel matrix"
         scale, leftover = np.maximum(rows.magnitudes, _TINY), self.leftover.copy()
-        features, weight = np.empty((most, size)), scale**-2  # pages are claimed only when written
-        features[:rank] = self.features
+        features, weight = self.features, scale**-2
         # A weak pivot magnifies the worst row's rounding, which only a coarse level can afford.
         drop = min(max(_MARGIN * FINEST / level, _DROP_PER_ROUND[0]), _DROP_PER_ROUND[1])
         while (worst := float((left := leftover * weight).max())) > level and rank < most:
@@ -139,6 +139,7 @@ class Factor:
             order = order[: most - rank]
             new, added = candidates[order], len(order)
             if added:
+                features = _with_room(features, rank, rank + added, most)
                 triangle, known = np.asfortranarray(triangle[:added, :added]), np.ascontiguousarray(known[:, order].T)
                 work = costs.elimination(size, rank, added, rows.entry_cost)
                 share(partial(_eliminate, rows, new, known, triangle, features, leftover), size, work / 4)
@@ -170,6 +171,16 @@ class Basis:
         """The same for X, some rows at a time."""
         for first in range(0, len(X), _STRIP):
             yield slice(first, first + _STRIP), *self.at(self.form.points(X[first : first + _STRIP]))
+
+
+def _with_room(features: Floats, rank: int, needed: int, most: int) -> Floats:
+    """The first `rank` rows, in an array that has room for more. Its pages are claimed only when written."""
+    if needed <= len(features):
+        return features
+    recycled = _RECYCLED_BYTES // (8 * features.shape[1])
+    roomy = np.empty((min(most, recycled) if needed <= recycled else most, features.shape[1]))
+    roomy[:rank] = features[:rank]
+    return roomy
 
 
 def _strongest(strength: Floats, rows: Indices, count: int) -> Indices:
