@@ -26,6 +26,7 @@ _DEEPEST_AIM = 1e-3  # the aim falls by at most this, and then tenfold, after ea
 _SIEVE_FROM, _SIEVE_SAMPLE = 3000, 1000  # rows
 _KEPT, _KEPT_PER_FEATURE, _KEPT_PER_VIOLATOR = 0.06, 3, 2.5  # by the sieve: a share of all rows, and rows for each
 _WORTH_SIEVING = 0.5  # the share of rows that are kept
+_ALIKE = 0.65  # rows in play stay as they are if they have this share in common with the new choice
 _NEAR = 1e-9  # a row with less room than this is always kept
 
 
@@ -33,11 +34,17 @@ def refine(problem: Problem, factor: Factor, watch: Watch, state: Iterate, aim: 
     """Yield `state` each time that it solves a step exactly and seems within `aim`, and once at the end."""
     residual = problem.y - factor.values(state.weights) - state.intercept
     rows, _ = _rows_in_play(problem, factor, state, residual)
+    sub = None
     for _ in range(_MAX_STEPS):
-        steps_before = state.steps
-        violation = _proximal_step(problem, factor, watch, state, rows, residual, aim)
+        steps_before, some = state.steps, slice(None) if rows is None else rows
+        sub = sub or _subproblem(problem, factor, state, rows)
+        state.beta = state.beta.copy()
+        state.beta[some], violation = semismooth.minimise(sub, state.beta[some], residual[some], state, aim, watch)
+        watch.approach(2 * violation, aim)
+        watch.spend(costs.NEWTON_CALL)
         residual = problem.y - factor.values(state.weights) - state.intercept
-        rows, missed = _rows_in_play(problem, factor, state, residual, rows)
+        last, (rows, missed) = rows, _rows_in_play(problem, factor, state, residual, rows)
+        sub = sub if rows is last else None
         if watch.exhausted:
             break
         if missed > max(violation, aim):
@@ -69,35 +76,21 @@ def _rows_in_play(
         rows = np.sort(np.argpartition(nearness, -int(most * size))[-int(most * size) :])
     if last is None:
         return rows, 0.0
-    room[last] = 0
-    return rows, float(room.max())
+    room[last] = -np.inf
+    missed = max(float(room.max()), 0.0)
+    is_alike = rows is not None and np.count_nonzero(room[rows] == -np.inf) > _ALIKE * max(len(rows), len(last))
+    return last if is_alike and not missed else rows, missed
 
 
-def _proximal_step(
-    problem: Problem,
-    factor: Factor,
-    watch: Watch,
-    state: Iterate,
-    rows: Indices | None,
-    residual: Floats,
-    aim: float,
-) -> float:
-    """Solve one step for `rows`, holding the others' β. Returns a bound on those rows' KKT violation."""
-    whole, penalty = rows is None, problem.penalty
-    some = slice(None) if rows is None else rows
+def _subproblem(problem: Problem, factor: Factor, state: Iterate, rows: Indices | None) -> semismooth.Subproblem:
+    """That of `rows`, holding the others' β."""
+    some, penalty = slice(None) if rows is None else rows, problem.penalty
     held = state.beta / penalty  # with even bounds 0 or ±1, whose sums are exact
     held[some] = 0
-    sub = semismooth.Subproblem(
+    return semismooth.Subproblem(
         factor.space(rows),
-        state.beta[some],
-        residual[some],
         (problem.lower[some], problem.upper[some], penalty),
-        held_weights=0 * state.weights if whole else penalty * factor.weights(held),
+        held_weights=0 * state.weights if rows is None else penalty * factor.weights(held),
         held_total=penalty * float(held.sum()),
         budget=problem.budget - penalty * float(np.abs(held).sum()),
     )
-    state.beta = state.beta.copy()
-    state.beta[some], violation = semismooth.minimise(sub, state, aim, watch)
-    watch.approach(2 * violation, aim)
-    watch.spend(costs.NEWTON_CALL)
-    return violation

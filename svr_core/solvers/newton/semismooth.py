@@ -37,20 +37,20 @@ class Subproblem:
     """The rows in play. The others' β are held, and count only through their sums."""
 
     space: Space
-    centre: Floats
-    residual: Floats
     box: Box
     held_weights: Floats
     held_total: float
     budget: float  # what the held rows leave of it
 
 
-def minimise(sub: Subproblem, state: Iterate, aim: float, watch: Watch) -> tuple[Floats, float]:
+def minimise(
+    sub: Subproblem, centre: Floats, residual: Floats, state: Iterate, aim: float, watch: Watch
+) -> tuple[Floats, float]:
     """Moves the state's w, b and ε. Returns β for the rows in play, and a bound on their KKT violation."""
     space, box, sigma = sub.space, sub.box, state.sigma
-    pushed, beta = _push(sub.centre, sub.residual, sigma, state.epsilon, box)
+    pushed, beta = _push(centre, residual, sigma, state.epsilon, box)
     gradient = state.weights - sub.held_weights - space.weights(np.arange(len(beta)), beta)
-    free, total, size, moved, farthest = _survey(beta, sub.centre, box)
+    free, total, size, moved, farthest = _survey(beta, centre, box)
     exact_steps = 0
     for _ in range(_MAX_STEPS):
         epsilon, excess = state.epsilon, np.array([total + sub.held_total, size - sub.budget])
@@ -75,7 +75,7 @@ def minimise(sub: Subproblem, state: Iterate, aim: float, watch: Watch) -> tuple
         gradient += step - space.weights(changed, change)
         state.weights, state.intercept = state.weights + step, state.intercept + length * lift
         state.epsilon = 0.0 if widening < 0 and length == longest < 1 else max(epsilon + length * widening, 0.0)
-        free, total, size, moved, farthest = _survey(beta, sub.centre, box)
+        free, total, size, moved, farthest = _survey(beta, centre, box)
         exact_steps += not crossed and length > _NEARLY_FULL
         state.steps += 1
         if farthest > aim * sigma:
