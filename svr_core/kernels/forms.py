@@ -103,12 +103,20 @@ class CompiledForm(Form):
         start: int,
         stop: int,
     ) -> None:
-        self._sweep(quick, left, rows, right, out, slots, _NO_VALUES, _NO_VALUES, start, stop)
+        self._sweep(quick, left, rows, right, out, slots, *[_NO_VALUES] * 4, start, stop)
 
     def add_sums(
         self, quick: bool, left: Floats, rows: Indices, beta: Floats, right: Floats, out: Floats, start: int, stop: int
     ) -> None:
-        self._sweep(quick, left, rows, right, right, rows[:0], beta, out, start, stop)
+        self._sweep(quick, left, rows, right, right, rows[:0], beta, out, _NO_VALUES, _NO_VALUES, start, stop)
+
+    def add_both_sums(
+        self, quick: bool, points: Floats, rows: Indices, beta: Floats, out: Floats, start: int, stop: int
+    ) -> Floats:
+        """`add_sums` within one set of points, each with its β. Returns the sums the other way, for the rows."""
+        back = np.zeros(len(rows))
+        self._sweep(quick, points, rows, points, points, rows[:0], beta[rows], out, beta, back, start, stop)
+        return back
 
     def _sweep(self, quick: bool, left: Floats, rows: Indices, *others: Any) -> None:
         if len(rows):
@@ -159,7 +167,8 @@ def _linked(step: Step, products: Floats) -> Floats:
     """A step's link at these values of x·x′, each taken as a product with 1."""
     one, first, out = np.ones((1, 1)), np.arange(1), np.empty((1, len(products)))
     alone = program([replace(step, features=one, weight=1.0)])
-    loops.sweep(alone, one, first, products[None], out, first, _NO_VALUES, _NO_VALUES, 0, len(products))
+    unused = _NO_VALUES, _NO_VALUES, _NO_VALUES, _NO_VALUES
+    loops.sweep(alone, one, first, products[None], out, first, *unused, 0, len(products))
     return out[0]
 
 

@@ -34,6 +34,7 @@ class _Scratch(NamedTuple):
     own: Floats  # what each point of the batch adds to each step's argument
     factors: Floats  # the batch's weights
     stack: Floats  # the values that wait to be joined
+    mirror: Floats  # each point of the batch's sums over the strips, lane by lane; and last, the strip's weights
 
 
 @inlined
@@ -74,6 +75,19 @@ def _linked(link: int, power: int, argument: Lanes) -> Lanes:
 
 
 @in_place
+def _place_in_batch(program: np.ndarray, points: Floats, point: int, scratch: _Scratch, k: int) -> None:
+    for at in range(len(program)):
+        step, square = program[at], 0.0
+        for m in range(step["first"], step["last"]):
+            x = points[m, point]
+            scratch.batch[k, m] = x * step["scale"] if step["measure"] <= BY_PRODUCTS else x
+            square += x * x
+        scratch.own[at, k] = step["offset"] - (step["scale"] / 2 * square if step["measure"] == BY_PRODUCTS else 0.0)
+    if len(scratch.mirror):
+        store(scratch.mirror, (k, 0), zeros_for(scratch.mirror))
+
+
+@in_place
 def _take_step(
     program: np.ndarray,
     at: int,
@@ -86,7 +100,7 @@ def _take_step(
     column: int,
 ) -> None:
     """One step's values for the strip and the batch. They go to out[slots], or else their sum to its first row."""
-    step, stack = program[at], scratch.stack
+    step, stack, mirror = program[at], scratch.stack, scratch.mirror
     measure, link, power, scale, weight = step["measure"], step["link"], step["power"], step["scale"], step["weight"]
     features = range(np.uintp(step["first"]), np.uintp(step["last"]))
     theirs = total = zeros_for(out)
@@ -106,6 +120,9 @@ def _take_step(
         u, v = _linked(link, power, u), _linked(link, power, v)
         if is_summed:
             total = total + scratch.factors[k] * u + scratch.factors[k + 1] * v
+            if len(mirror):
+                store(mirror, (k, 0), load(mirror, (k, 0)) + load(mirror, (_BATCH, 0)) * u)
+                store(mirror, (k + 1, 0), load(mirror, (k + 1, 0)) + load(mirror, (_BATCH, 0)) * v)
         else:
             prepare_to_store(out, (slots[k], column + stack.shape[2]))
             prepare_to_store(out, (slots[k + 1], column + stack.shape[2]))
@@ -125,18 +142,21 @@ def sweep(
     slots: Indices,
     weights: Floats,
     sums: Floats,
+    right_weights: Floats,
+    left_sums: Floats,
     start: int,
     stop: int,
 ) -> None:
-    """K(left point rows[k], right point j) for j from start to stop: summed if there are weights, or else stored."""
+    """K(left point rows[k], right point j) for j from start to stop: summed if there are weights, or else stored.
+
+    With `right_weights`, the same values are summed the other way too, into `left_sums`.
+    """
     features, width, steps, real = len(right), BYTES // right.itemsize, len(program), right.dtype
     strip, batch = np.empty((features, width), real), np.empty((_BATCH, features), real)
-    own, factors, stack = (
-        np.empty((steps, _BATCH), real),
-        np.empty(_BATCH, real),
-        np.empty((steps, _BATCH, width), real),
-    )
-    scratch, is_summed = _Scratch(strip, batch, own, factors, stack), len(weights) > 0
+    own, factors = np.empty((steps, _BATCH), real), np.empty(_BATCH, real)
+    stack, is_summed, is_mirrored = np.empty((steps, _BATCH, width), real), len(weights) > 0, len(right_weights) > 0
+    mirror = np.empty((is_mirrored * (_BATCH + 1), width), real)
+    scratch = _Scratch(strip, batch, own, factors, stack, mirror)
     in_turn, places = np.empty(_BATCH, np.intp), np.empty(_BATCH, np.intp)
     for top in range(0, len(rows), _BATCH):
         count = min(_BATCH, len(rows) - top)
@@ -144,12 +164,7 @@ def sweep(
             row = top + k - (k == count)
             in_turn[k], places[k] = k, 0 if is_summed else slots[row]
             factors[k] = weights[row] if is_summed and k < count else 0.0
-            for at in range(steps):
-                step, square = program[at], 0.0
-                for m in range(step["first"], step["last"]):
-                    x = left[m, rows[row]]
-                    batch[k, m], square = x * (step["scale"] if step["measure"] <= BY_PRODUCTS else 1.0), square + x * x
-                own[at, k] = step["offset"] - (step["scale"] / 2 * square if step["measure"] == BY_PRODUCTS else 0.0)
+            _place_in_batch(program, left, rows[row], scratch, k)
         for first in range(start, stop, width):
             size, depth = min(width, stop - first), np.intp(0)
             for m in range(features):
@@ -158,9 +173,11 @@ def sweep(
                 else:
                     for j in range(width):
                         strip[m, j] = right[m, first + j] if j < size else 0.0
+            for j in range(width if is_mirrored else 0):
+                mirror[_BATCH, j] = right_weights[first + j] if j < size else 0.0
             for at in range(steps):
                 depth -= 2 * (program[at]["measure"] >= ADD)
-                is_last = at == steps - 1
+                is_last = at == steps - 1  # a short strip goes by the stack, as its spare lanes must not be stored
                 is_direct = is_last and not is_summed and size == width
                 target, where, column = (out, places, first) if is_direct else (stack[depth], in_turn, 0)
                 _take_step(program, at, depth, scratch, count, is_last and is_summed, target, where, column)
@@ -170,3 +187,6 @@ def sweep(
             for k in range(count if size < width and not is_summed else 0):
                 for j in range(size):
                     out[places[k], first + j] = stack[0, k, j]
+        for k in range(count if is_mirrored else 0):
+            for j in range(width):
+                left_sums[top + k] += program[-1]["weight"] * mirror[k, j]

@@ -31,6 +31,7 @@ _USUAL_LEVEL = 1e-11
 _ALWAYS_NEWTON = 50  # rank
 _NEAR_ROUNDING = 100
 _PILOT_FROM, _PILOT_ROWS, _PILOT_STEPS = 900, 200, 3  # rows, rows, and steps for each of them
+_PILOT_SAMPLING = 8  # it takes at most one row in so many
 _PILOT_TOLERANCE, _PILOT_FREE = 0.03, 0.4  # with a larger share of its rows free, the pilot shows nothing
 
 
@@ -110,7 +111,7 @@ def _likely_support(problem: Problem, workspace: Workspace, watch: Watch, guess:
         return int(np.count_nonzero(guess.beta))
     if problem.has_budget or problem.epsilon == 0:
         return min(problem.budget / problem.upper.mean(), size)
-    some = spread_out(np.arange(size), _PILOT_ROWS)
+    some = spread_out(np.arange(size), min(_PILOT_ROWS, size // _PILOT_SAMPLING))
     pilot = replace(problem.sampled(some), tolerance=_PILOT_TOLERANCE)
     gram = workspace.rows.block(some, some)
     beta, residual, most_steps = np.zeros(len(some)), pilot.y.copy(), _PILOT_STEPS * len(some)

@@ -11,9 +11,9 @@ from svr_core.common.compiling import compiled
 from svr_core.common.gathering import gather
 from svr_core.common.machine import serial_blas, share
 from svr_core.common.watch import Watch
-from svr_core.kernels.forms import Form
+from svr_core.kernels.forms import CompiledForm, Form
 from svr_core.kernels.loops import TANH
-from svr_core.solvers import costs, interpolation
+from svr_core.solvers import costs, interpolation, symmetric_sum
 
 CACHE_BYTES = 500_000_000
 # All tuned.
@@ -108,6 +108,9 @@ class ComputedRows:
         return out
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
+        form, may_interpolate = self.form, self.form.sole_step and self.form.sole_step.link == TANH
+        if isinstance(form, CompiledForm) and not may_interpolate and symmetric_sum.pays(len(rows), self.size):
+            return symmetric_sum.combine(form, self.by_products, self.points, rows, weights, watch)
         return self.combine_at(self.points, rows, weights, watch)
 
     def combine_at(self, targets: Floats, rows: Indices, weights: Floats, watch: Watch) -> Floats:

@@ -22,10 +22,12 @@ from svr_core.solvers import rows as row_sources
 from svr_core.solvers import workspace
 from svr_core.solvers.newton import factor
 from svr_core.solvers.newton.streamed import StreamedFactor
+from svr_core.solvers.smo import solver as smo
 
 ROUTES = [
     (2500, 1, RBF(2.0), 100, "Newton"),
     (2500, 2, RBF(0.3), 10, "Newton"),
+    (7000, 2, RBF(0.4), 10, "Newton"),  # from a sample's curve, in outline
     (2500, 1, Laplacian(0.1), 1e4, "Newton"),
     (1500, 4, Polynomial(3, 0.3, 1.0), 10, "Newton"),
     (1500, 9, Linear(), 10, "Newton"),
@@ -124,8 +126,19 @@ def test_a_tube_too_wide_for_float32_is_finished_in_float64():
 
 def test_a_cache_far_smaller_than_the_matrix_gives_a_certified_fit(monkeypatch):
     monkeypatch.setattr(row_sources, "CACHE_BYTES", 300_000)
+    monkeypatch.setattr(smo, "_WHOLE_BYTES", 0)
     X, y = noisy(2200, 20)
     assert_certified(fit(X, y, kernel=RBF(0.05), C=5), X, y)
+
+
+def test_rows_that_hardly_interact_are_solved_on_one_matrix_which_a_warm_start_keeps():
+    X, y = noisy(2600, 30)
+    first = fit(X, y, kernel=RBF(0.1), C=10)
+    matrix = vars(WORKSPACES[first].rows.rough)["whole"]
+    warm = fit(X, y, kernel=RBF(0.1), C=10, epsilon=0.15, start=first)
+    assert WORKSPACES[warm].rows.rough.whole is matrix
+    for model in (first, warm):
+        assert_certified(model, X, y)
 
 
 def test_a_warm_start_reuses_the_factor_and_saves_steps():

@@ -30,6 +30,7 @@ _MOST_DRIFT = 0.1  # of float32's residuals, as a share of the stage's first vio
 _RESOLUTION = 30  # times the rounding of a residual
 _SHRINK_FROM, _SHRINK_BEYOND = 96, 0.5  # rows; a row's room, as a share of the violation
 _REPEATED = 0.8  # the share of a round's rows that have moved before, past which rows are cached
+_PATIENCE = 2.0  # times a free step's cost, which the pairs spend first
 _STEADY = 0.75  # the share of free rows that must stay free for a free step to pay
 _WHOLE_ANYWAY, _USUALLY_WHOLE = 900, 2048  # rows that are one block: always, and unless few of them want to move
 _WHOLE_BYTES, _WHOLE_SHARE = 128_000_000, 1.0  # a larger block's most memory, and share of a round's work
@@ -157,13 +158,13 @@ class _Stage:
                 return True
 
     def _take_free_step(self) -> bool:
-        """Take one if the pairs have spent twice its cost on much the same free rows."""
+        """Take one if the pairs have long worked on much the same free rows."""
         problem, watch = self._problem, self._watch
         on_pairs = watch.spent - self._pairs_since
-        if not problem.convex or on_pairs < 2 * expected_work(FEWEST_FREE):
+        if not problem.convex or on_pairs < _PATIENCE * expected_work(FEWEST_FREE):
             return False
         free = problem.free_rows(self._beta)
-        if on_pairs < 2 * expected_work(len(free)):
+        if on_pairs < _PATIENCE * expected_work(len(free)):
             return False
         staying = len(np.intersect1d(self._free_before, self.index[free], assume_unique=True))
         is_steady = staying >= _STEADY * max(len(self._free_before), len(free))
