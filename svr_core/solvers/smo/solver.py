@@ -33,7 +33,7 @@ _REPEATED = 0.8  # the share of a round's rows that have moved before, past whic
 _PATIENCE = 2.0  # times a free step's cost, which the pairs spend first
 _STEADY = 0.75  # the share of free rows that must stay free for a free step to pay
 _WHOLE_ANYWAY, _USUALLY_WHOLE = 900, 2048  # rows that are one block: always, and unless few of them want to move
-_WHOLE_BYTES, _WHOLE_SHARE = 128_000_000, 1.0  # a larger block's most memory, and share of a round's work
+_WHOLE_BYTES, _WORTH_WHOLE = 128_000_000, 0.6  # a larger block's most memory, and the least share of it that is used
 _FLOAT32_REACH, _FINEST_GOAL = 1e15, 1e-15  # derived from float32's range, and from float64's rounding
 
 
@@ -249,16 +249,17 @@ class _Stage:
             self._rows = self._rows.cached
         self._has_moved[rows] = True
         self._residual -= self._rows.combine(block[moved], change[moved], watch)
-        if self._is_better_whole(steps, watch.spent - began, local.itemsize):
+        if self._is_better_whole(now, steps, watch.spent - began, local.itemsize):
             self._working = None
         return len(moved) > 0
 
-    def _is_better_whole(self, steps: int, work: float, itemsize: int) -> bool:
+    def _is_better_whole(self, now: Standing, steps: int, work: float, itemsize: int) -> bool:
         """Where rows hardly affect one another, a round takes few steps for all that it costs."""
         size = len(self._beta)
-        if size**2 * itemsize > _WHOLE_BYTES or steps * costs.smo_step(size) > _WHOLE_SHARE * work:
+        if size**2 * itemsize > _WHOLE_BYTES or steps * costs.smo_step(size) > work:
             return False
-        return len(self._problem.free_rows(self._beta)) > SIZE
+        is_needed = (self._beta != 0) | (self._violations(now) >= 0)
+        return len(self._problem.free_rows(self._beta)) > SIZE and bool(is_needed.mean() > _WORTH_WHOLE)
 
     def _violations(self, now: Standing) -> Floats:
         """Each row's; below zero where it has room to spare."""
