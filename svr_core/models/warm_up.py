@@ -1,20 +1,14 @@
 """Compiling every loop ahead of need, and telling when the compiler is at work."""
 
 import gc
-import subprocess
-import sys
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numba.core import event
 
-from svr_core.common.machine import CORES
 from svr_core.kernels import RBF, Kernel, Laplacian
-from svr_core.kernels.base import KernelFunction
 from svr_core.models.svr import fit
-from svr_core.solvers.certificate import midpoint
 
 
 class _Compilations(event.Listener):
@@ -38,33 +32,19 @@ def is_compiling() -> bool:
 @cache
 def warm_up_small_fits() -> None:
     """Waiting for this first keeps the compiler's time out of the solve time that a visitor sees."""
-    RBF()([0], [0])  # the kernels' loop first: in a first start, another process is compiling the rest
     _fit_once(40, 1, RBF())
 
 
 def warm_up() -> None:
-    """One small fit by each route, the likeliest first. Numba caches the result on disk, so only one run is slow.
-
-    It compiles one function at a time, so in that run a second process compiles some of them into the cache.
-    """
-    midpoint(0.0, 1.0)  # shows whether the cache is cold
-    helper = None
-    if _compilations.begun and CORES > 1:
-        helper = subprocess.Popen([sys.executable, "-m", __name__], cwd=Path(__file__).parents[2])
+    """One small fit by each route, the likeliest first. Numba caches the result on disk, so only one run is slow."""
     warm_up_small_fits()
+    for kernel in (RBF(), Laplacian()):
+        _fit_once(3000, 1, kernel, epsilon=0)
     _fit_once(2200, 6, RBF())
-    if helper is not None:
-        helper.wait()
-    _warm_up_newton()
     _fit_once(300, 4, RBF(0.25), C=300)  # slow enough for a free step
 
 
-def _warm_up_newton() -> None:
-    for kernel in (Laplacian(), RBF()):  # the first needs none of SMO's loops
-        _fit_once(3000, 1, kernel, epsilon=0)
-
-
-def _fit_once(rows: int, features: int, kernel: Kernel | KernelFunction, C: float = 1.0, epsilon: float = 0.1) -> None:
+def _fit_once(rows: int, features: int, kernel: Kernel, C: float = 1.0, epsilon: float = 0.1) -> None:
     random = np.random.default_rng(0)
     X = random.normal(size=(rows, features))
     y = np.sin(X[:, 0]) + random.normal(size=rows) / 4
@@ -73,5 +53,7 @@ def _fit_once(rows: int, features: int, kernel: Kernel | KernelFunction, C: floa
 
 if __name__ == "__main__":
     gc.disable()  # the compiler makes many objects, and this process is soon over
-    _fit_once(40, 1, np.inner)  # SMO's steps alone
-    _warm_up_newton()
+    warm_up_small_fits()
+    print("Small fits are ready.", flush=True)  # the app waits for this line
+    if _compilations.begun:
+        warm_up()

@@ -11,6 +11,7 @@ from typing import Any
 from svr_core import Stopped
 from svr_core.common.errors import InputError
 from svr_core.models.warm_up import is_compiling, warm_up_small_fits
+from svr_ui import first_start
 from svr_ui.figures.encoding import for_screen, to_message
 from svr_ui.live import keepsake, web_page
 from svr_ui.live.frame import WEB_PAGE, Job, Plot, View
@@ -48,7 +49,7 @@ class Conversation:
         if since is None or time.monotonic() - since < PATIENCE:
             return None
         working = dict(vars(self._job.latest))
-        if is_compiling():
+        if is_compiling() or not first_start.small_fits_are_ready.is_set():
             working["stage"] = "Compiling the solver (first start only, up to a minute)"
         return to_message({**self._state, "working": working})
 
@@ -104,6 +105,7 @@ class Conversation:
         if self.view.shows_own_data:
             memory.require_room_to_fit(self.view.visitor.experiment.dataset)
         self._quiet_since = time.monotonic()
+        first_start.small_fits_are_ready.wait()
         warm_up_small_fits()
         for frame in self.view.frames(self._job):
             self._state = self._describe(refusal, changes)

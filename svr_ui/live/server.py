@@ -21,6 +21,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from svr_core.models.warm_up import warm_up
+from svr_ui import first_start
 from svr_ui.live import housekeeping
 from svr_ui.live.assets import FILES
 from svr_ui.live.conversation import Conversation
@@ -46,7 +47,7 @@ def routes() -> list[BaseRoute]:
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
     gc.freeze()  # or each full collection would search all the libraries, while every visitor waits
-    threading.Thread(target=warm_up, name="svr-warm-up", daemon=True).start()
+    threading.Thread(target=_warm_up, name="svr-warm-up", daemon=True).start()
     sys.setswitchinterval(_SWITCH_SECONDS)
     housekeeping.keep_uploads_off_the_disk()
     housekeeping.hold_downloads_until_fetched()
@@ -54,6 +55,11 @@ async def lifespan(_: object) -> AsyncIterator[None]:
     sweeper = asyncio.create_task(housekeeping.forget_the_departed())
     yield
     sweeper.cancel()
+
+
+def _warm_up() -> None:
+    first_start.all_is_ready.wait()
+    warm_up()
 
 
 def _file(request: Request) -> Response:

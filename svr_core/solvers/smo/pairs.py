@@ -122,7 +122,8 @@ def take_steps(
         _mark(rise, fall, k, beta[k], lower[k], upper[k], epsilon, by_edge, shrinking)
         half_diagonal[k] = gram[k, k] / 2
         tau = max(tau, real(_TAU * abs(gram[k, k])))
-    levels = np.zeros(2, residual.dtype)  # ranking near the last level keeps the digits that matter
+    levels = np.empty(2, residual.dtype)  # ranking near the last level keeps the digits that matter
+    levels[0] = levels[1] = 0
     steps = idle = edge = i = j = size * 0  # a plain 0 is a type of its own, for which Numba would compile again
     step, wanted, row_bits = 0.0, 0.0, np.int32(0)
     while row_bits < size - 1:

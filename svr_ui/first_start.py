@@ -1,0 +1,29 @@
+"""A second process that compiles the solver into Numba's cache while the server is still importing its libraries.
+
+On any later start it finds the cache full, and is soon over. This module must import none of those libraries.
+"""
+
+import subprocess
+import sys
+import threading
+from functools import cache
+from pathlib import Path
+
+small_fits_are_ready, all_is_ready = threading.Event(), threading.Event()
+small_fits_are_ready.set()  # where no server has begun, there is nothing to wait for
+
+
+@cache
+def begin() -> None:
+    small_fits_are_ready.clear()
+    command = [sys.executable, "-m", "svr_core.models.warm_up"]
+    helper = subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE)
+    threading.Thread(target=_follow, args=(helper,), name="svr-first-start", daemon=True).start()
+
+
+def _follow(helper: subprocess.Popen[bytes]) -> None:
+    with helper:
+        assert helper.stdout is not None
+        helper.stdout.readline()  # it also returns if the process fails, and the server then compiles for itself
+        small_fits_are_ready.set()
+    all_is_ready.set()
