@@ -24,6 +24,7 @@ from svr_core.experiment.dataset_fit import Fitted
 from svr_core.experiment.experiment import Data, Experiment
 from svr_core.experiment.prediction import match_rows
 from svr_core.experiment.settings import Settings
+from svr_ui import first_start
 from svr_ui.live.conversation import Conversation
 from svr_ui.live.frame import Job
 from svr_ui.state.link import from_query, to_query
@@ -113,6 +114,21 @@ def test_a_waiting_page_is_told_of_the_compiler_while_it_runs(monkeypatch):
     conversation.receive({"seq": 1, "actions": []})
     conversation.run()
     assert stages[0].startswith("Compiling the solver") and stages[1] == "Fitting"
+
+
+def test_a_page_that_waits_for_the_other_process_to_compile_is_told_so_and_then_served(monkeypatch):
+    monkeypatch.setattr("svr_ui.live.conversation.PATIENCE", 0)
+    monkeypatch.setattr(first_start, "small_fits_are_ready", ready := threading.Event())
+    replies = queue.SimpleQueue()
+    conversation = Conversation(ExploreView(Visitor(Experiment.starting())), replies.put)
+    conversation.receive({"seq": 1, "actions": []})
+    threading.Thread(target=conversation.run, daemon=True).start()
+    while (status := conversation.status()) is None:
+        assert replies.empty()
+    assert text_of(status)["working"]["stage"].startswith("Compiling the solver")
+    ready.set()
+    assert text_of(replies.get(timeout=90))["fit"]
+    conversation.receive(None)
 
 
 def test_a_burst_of_inputs_against_a_slow_fit_loses_none_and_leaving_stops_the_work():
