@@ -60,10 +60,11 @@ class Peers:
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
+        multiprocessing.set_forkserver_preload(["benchmarks.solver"])  # importing the peers anew would take seconds
         self._start()
 
     def _start(self) -> None:
-        self._pool = multiprocessing.get_context("spawn").Pool(1)
+        self._pool = multiprocessing.get_context("forkserver").Pool(1)
         for name in PEERS:  # each loads its libraries on first use
             self._pool.apply(_time_peer, (name, draw(0, 0, 201), self._clock))
 

@@ -37,7 +37,7 @@ from svr_core.experiment.experiment import Data, Experiment
 from svr_core.experiment.prediction import match_rows
 from svr_core.experiment.settings import Settings
 from svr_ui.exports.report import report
-from svr_ui.figures.encoding import to_json
+from svr_ui.figures.encoding import to_message
 from svr_ui.live.frame import Job
 from svr_ui.state.link import from_query, to_query
 from svr_ui.state.visitor import Visitor
@@ -73,7 +73,7 @@ def act(view, name, value=None):
 
 def last(view):
     *_, frame = view.frames(Unhurried())
-    to_json([frame.describe(), [control.describe() for control in view.all_controls()]])
+    to_message([frame.describe(), [control.describe() for control in view.all_controls()]])
     return frame
 
 

@@ -8,7 +8,7 @@ from lesson_frames import control, dots, drawn, edges, marks_outside_axes, opene
 from samples_of_data import curve
 
 from svr_core.experiment.experiment import Experiment
-from svr_ui.figures.encoding import to_json
+from svr_ui.figures.encoding import to_message
 from svr_ui.figures.style import LAYERS
 from svr_ui.learn.capacity.view import Capacity
 from svr_ui.learn.catalogue import PAGES
@@ -44,7 +44,7 @@ def test_marks_stay_in_view_hovers_name_the_axes_and_a_link_shows_the_same(kind,
                         titles = {letter: figure["layout"][f"{letter}axis"]["title"]["text"] for letter in "xy"}
                         assert all(f"{title} %{{{letter}" in hover for letter, title in titles.items())
         options = from_query(parse_qs(to_query(LOPSIDED, view.visitor.state.options, kind.key))).options
-        assert to_json(shown(kind(Visitor(LOPSIDED, options))).describe()) == to_json(frame.describe())
+        assert to_message(shown(kind(Visitor(LOPSIDED, options))).describe()) == to_message(frame.describe())
 
 
 def test_a_small_C_is_stiff_and_a_large_one_chases_noise():

@@ -1,7 +1,7 @@
 """Lanes: a short run of floats that compiled code keeps in the processor's vector registers, and treats as one number.
 
 Numba vectorises only an innermost loop, and so sends every partial result through memory. With lanes, a loop over
-features holds its sums in registers. Arithmetic, `abs`, `max`, `min`, `math.sqrt` and `math.copysign` act on each lane,
+features holds its sums in registers. Arithmetic, `abs`, `min`, `math.sqrt` and `math.copysign` act on each lane,
 and a plain number beside lanes takes their precision.
 """
 
@@ -74,7 +74,6 @@ for _plain, _in_place, _build in (
 ):
     lanewise(_plain, 2, _build)
     lanewise(_in_place, 2, _build)
-lanewise(max, 2, greater)
 lanewise(min, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 lanewise(abs, 1, _built_in("fabs"))
 lanewise(math.sqrt, 1, _built_in("sqrt"))

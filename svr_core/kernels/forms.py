@@ -136,7 +136,7 @@ class CompiledForm(Form):
                 values = stack.pop() + stack.pop() if step.measure == loops.ADD else stack.pop() * stack.pop()
             elif step.measure == loops.DOT and not (as_bound and step.link == loops.TANH):
                 squares = np.einsum("ij,ij->j", points[start:stop], points[start:stop], dtype=np.float64)
-                values = _linked(replace(step, offset=abs(step.offset)) if as_bound else step, squares)
+                values = _link_at(replace(step, offset=abs(step.offset)) if as_bound else step, squares)
             stack.append(step.weight * values)
         return stack[0]
 
@@ -163,7 +163,7 @@ class CompiledForm(Form):
         return bool(1e-6 < self.magnitudes(points).max() < 1e6)
 
 
-def _linked(step: Step, products: Floats) -> Floats:
+def _link_at(step: Step, products: Floats) -> Floats:
     """A step's link at these values of x·x′, each taken as a product with 1."""
     one, first, out = np.ones((1, 1)), np.arange(1), np.empty((1, len(products)))
     alone = program([replace(step, features=one, weight=1.0)])

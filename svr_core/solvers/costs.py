@@ -10,6 +10,11 @@ BRIEF = 1e9  # nobody minds so much more, on a fit that is in trouble
 CACHED_VALUE, STORED_VALUE = 0.15, 0.12  # a cached kernel value: on average, and once it is stored
 SMO_ROUND_LIMITS = 1e4, 2e6
 NEWTON_CALL = 50_000
+LEAST_BATCH = 64  # rows of a kernel sum
+
+
+def rows_between_checks(row_work: float) -> int:
+    return max(LEAST_BATCH, int(BETWEEN_CHECKS / row_work))
 
 
 def work_limit(rows: int, features: int) -> float:

@@ -23,7 +23,7 @@ _FEWEST_CACHED = 1400  # rows: a cache with room for fewer is all misses
 _DEAR_BYTE = 0.1  # nanoseconds: a cheaper value is computed again as quickly as it is fetched from memory
 _REFILL_FEATURES = 10  # a cache is worth narrowing if the share that stays is under this over the features
 _INTERPOLATE_FROM = 1000  # rows, and targets
-_LEAST_BATCH, _MOST_BATCH = 64, 672  # rows
+_MOST_BATCH = 672  # rows
 
 
 class Rows(Protocol):
@@ -108,30 +108,27 @@ class ComputedRows:
         return out
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
-        form, may_interpolate = self.form, self.form.sole_step and self.form.sole_step.link == TANH
-        if isinstance(form, CompiledForm) and not may_interpolate and symmetric_sum.pays(len(rows), self.size):
-            return symmetric_sum.combine(form, self.by_products, self.points, rows, weights, watch)
         return self.combine_at(self.points, rows, weights, watch)
 
     def combine_at(self, targets: Floats, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         """Σₖ weights[k] · K(point rows[k], t) for each of the target points t."""
-        step, size = self.form.sole_step, targets.shape[1]
-        is_long = min(len(rows), size) > _INTERPOLATE_FROM and targets.itemsize == 8
-        if (
-            is_long
-            and step
-            and step.link == TANH
-            and (features := step.features.shape[1]) <= interpolation.MOST_FEATURES
-        ):
-            degrees = interpolation.degrees(step.scale, self.points[:features], targets[:features])
-            if (work := costs.interpolation(len(rows), size, degrees)) < len(rows) * size * self.form.entry_cost(
-                targets
-            ):
-                watch.spend(work)
-                with serial_blas():
-                    on_grid = partial(self._summed_on_grid, rows, weights, watch)
-                    return interpolation.interpolate(on_grid, targets[:features], degrees)
+        if degrees := self._degrees_worth_interpolating(targets, len(rows)):
+            watch.spend(costs.interpolation(len(rows), targets.shape[1], degrees))
+            with serial_blas():
+                on_grid = partial(self._summed_on_grid, rows, weights, watch)
+                return interpolation.interpolate(on_grid, targets, degrees)
+        if targets is self.points and isinstance(self.form, CompiledForm) and symmetric_sum.pays(len(rows), self.size):
+            return symmetric_sum.combine(self.form, self.by_products, self.points, rows, weights, watch)
         return self._summed(targets, rows, weights, watch)
+
+    def _degrees_worth_interpolating(self, targets: Floats, terms: int) -> list[int] | None:
+        step, size = self.form.sole_step, targets.shape[1]
+        is_long = min(terms, size) > _INTERPOLATE_FROM and targets.itemsize == 8
+        if not (is_long and step and step.link == TANH and len(targets) <= interpolation.MOST_FEATURES):
+            return None
+        degrees = interpolation.degrees(step.scale, self.points, targets)
+        is_cheaper = costs.interpolation(terms, size, degrees) < terms * size * self.form.entry_cost(targets)
+        return degrees if is_cheaper else None
 
     def _summed_on_grid(self, rows: Indices, weights: Floats, watch: Watch, grid: Floats) -> Floats:
         return self._summed(self.form.points(grid.T), rows, weights, watch)
@@ -139,10 +136,10 @@ class ComputedRows:
     def _summed(self, targets: Floats, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         size = targets.shape[1]
         out = np.zeros(size)
-        row_work = max(size, _LEAST_BATCH) * self.form.entry_cost(targets)
+        row_work = max(size, costs.LEAST_BATCH) * self.form.entry_cost(targets)
         # Targets of unknown size would put the products' digits at risk.
         by_products = self.by_products and (targets is self.points or self.form.suits_products(targets))
-        batch = max(_LEAST_BATCH, int(costs.BETWEEN_CHECKS / row_work))
+        batch = costs.rows_between_checks(row_work)
         for first in range(0, len(rows), batch):
             some = slice(first, first + batch)
             work = row_work * len(rows[some])

@@ -13,7 +13,7 @@ from svr_core.solvers import costs
 
 # All tuned.
 _FEWEST_ROWS, _LEAST_SHARE = 1500, 0.35  # with a β
-_LEAST_BATCH, _MOST_BATCH = 64, 640  # rows
+_MOST_BATCH = 640  # rows, as the square on the diagonal is computed whole
 
 
 def pays(rows: int, points: int) -> bool:
@@ -30,7 +30,7 @@ def combine(form: CompiledForm, quick: bool, points: Floats, rows: Indices, weig
         form.add_sums(quick, points, some, beta[some], points, sums, start, min(stop, beyond))
         back[start] = form.add_both_sums(quick, points, some, beta, sums, max(start, beyond), stop)
 
-    batch = int(np.clip(costs.BETWEEN_CHECKS / (size * cost), _LEAST_BATCH, _MOST_BATCH))
+    batch = min(costs.rows_between_checks(size * cost), _MOST_BATCH)
     for first in range(0, len(rows), batch):
         some = np.arange(first, min(first + batch, len(rows)))
         back: dict[int, Floats] = {}

@@ -84,10 +84,11 @@ def _first_iterate(problem: Problem, rows: ComputedRows, factor: Factor, watch: 
         beta = np.where(residual > state.epsilon, problem.upper, np.where(residual < -state.epsilon, problem.lower, 0))
         return replace(state, beta=beta, sigma=state.sigma * _AFTER_SAMPLE)
     outline = _outline(factor, sigma)
-    state = Iterate(beta, outline.weights(beta), 0.0, problem.epsilon, sigma)
     if len(beta) * len(outline.features) >= _WORTH_A_SAMPLE and not factor.chain_form:
         rough = _on_sample(problem, outline, watch, len(beta) // _SAMPLING, sigma, _ROUGH_AIM)
         state = replace(rough, beta=beta, sigma=sigma * _AFTER_ROUGH, steps=0)
+    else:
+        state = Iterate(beta, outline.weights(beta), 0.0, problem.epsilon, sigma)
     if outline is factor:
         return state
     state = next(refine(problem, outline, watch, state, _OUTLINE_AIM))

@@ -258,8 +258,9 @@ class _Stage:
         size = len(self._beta)
         if size**2 * itemsize > _WHOLE_BYTES or steps * costs.smo_step(size) > work:
             return False
-        is_needed = (self._beta != 0) | (self._violations(now) >= 0)
-        return len(self._problem.free_rows(self._beta)) > SIZE and bool(is_needed.mean() > _WORTH_WHOLE)
+        if len(self._problem.free_rows(self._beta)) <= SIZE:
+            return False
+        return bool(np.mean((self._beta != 0) | (self._violations(now) >= 0)) > _WORTH_WHOLE)
 
     def _violations(self, now: Standing) -> Floats:
         """Each row's; below zero where it has room to spare."""
@@ -277,8 +278,7 @@ class _Stage:
             problem, y=problem.y[keep], lower=problem.lower[keep], upper=problem.upper[keep], budget=budget
         )
         if self._working is not None:
-            is_member = np.zeros(len(beta), bool)
-            is_member[self._working.members] = True
-            self._working = WorkingSet(rows, np.flatnonzero(is_member[keep])) if len(keep) > _USUALLY_WHOLE else None
+            carried = np.flatnonzero(np.isin(keep, self._working.members))
+            self._working = WorkingSet(rows, carried) if len(keep) > _USUALLY_WHOLE else None
         self._rows, self.index = rows, self.index[keep]
         self._beta, self._residual = beta[keep], self._residual[keep]

@@ -16,9 +16,8 @@ _OLDEST = 7  # rounds; older members count alike
 class WorkingSet:
     def __init__(self, rows: Rows, carried: Indices) -> None:
         """`carried`, made up to a full block with any others."""
-        others = np.ones(SIZE, bool)
-        others[carried[carried < SIZE]] = False
-        self._rows, self.members = rows, np.concatenate([carried, np.flatnonzero(others)])[:SIZE]
+        others = np.setdiff1d(np.arange(SIZE), carried, assume_unique=True)
+        self._rows, self.members = rows, np.concatenate([carried, others])[:SIZE]
         self._ages = np.zeros(SIZE, np.intp)
         self._gram: Floats | None = None
 
