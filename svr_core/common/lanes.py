@@ -1,7 +1,7 @@
 """Lanes: a short run of floats that compiled code keeps in the processor's vector registers, and treats as one number.
 
 Numba vectorises only an innermost loop, and so sends every partial result through memory. With lanes, a loop over
-features holds its sums in registers. Arithmetic, `abs`, `min`, `math.sqrt` and `math.copysign` act on each lane,
+features holds its sums in registers. Arithmetic, `abs`, `max`, `min`, `math.sqrt` and `math.copysign` act on each lane,
 and a plain number beside lanes takes their precision.
 """
 
@@ -16,14 +16,14 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
-BYTES = 128  # four AVX2 registers: two such runs keep the arithmetic units full, and leave registers to spare
+_BYTES = 128  # four AVX2 registers: two such runs keep the arithmetic units full, and leave registers to spare
 _CACHE_LINE = 64  # bytes
 Lanes = Any  # they exist in compiled code alone
 
 
 class _LanesType(types.Type):
     def __init__(self, dtype: Any) -> None:
-        self.dtype, self.count = dtype, 8 * BYTES // dtype.bitwidth
+        self.dtype, self.count = dtype, 8 * _BYTES // dtype.bitwidth
         super().__init__(f"Lanes({dtype})")
 
 
@@ -74,6 +74,7 @@ for _plain, _in_place, _build in (
 ):
     lanewise(_plain, 2, _build)
     lanewise(_in_place, 2, _build)
+lanewise(max, 2, greater)
 lanewise(min, 2, lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 lanewise(abs, 1, _built_in("fabs"))
 lanewise(math.sqrt, 1, _built_in("sqrt"))
@@ -122,6 +123,28 @@ def zeros_for(_: Any, array: Any) -> Any:
 
 
 @intrinsic
+def lane_count(_: Any, array: Any) -> Any:
+    """How many lanes the array's precision gives. The compiler sees it as a constant."""
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, _LanesType(array.dtype).count)
+
+
+@intrinsic
+def largest_lane(_: Any, values: Any) -> Any:
+    """Which lane holds the largest value: the first, if several do."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        largest, count, index = given[0], values.count, ir.IntType(32)
+        while (half := largest.type.count // 2) >= 1:
+            picks = (ir.VectorType(index, half)(list(range(first, first + half))) for first in (0, half))
+            largest = greater(builder, *(builder.shuffle_vector(largest, largest, pick) for pick in picks))
+        largest = builder.shuffle_vector(largest, largest, ir.VectorType(index, count)(None))
+        are_largest = builder.bitcast(builder.fcmp_unordered("==", given[0], largest), ir.IntType(count))
+        return builder.zext(builder.cttz(are_largest, cgutils.false_bit), context.get_value_type(types.intp))
+
+    return types.intp(values), build
+
+
+@intrinsic
 def prepare_to_store(_: Any, array: Any, place: Any) -> Any:
     """Have the processor fetch that memory meanwhile. It is only a hint, so the place may lie outside the array."""
 
@@ -129,7 +152,7 @@ def prepare_to_store(_: Any, array: Any, place: Any) -> Any:
         first, number = builder.bitcast(_address(context, builder, signature, given), cgutils.voidptr_t), ir.IntType(32)
         shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
         prefetch = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        for offset in range(0, BYTES, _CACHE_LINE):
+        for offset in range(0, _BYTES, _CACHE_LINE):
             builder.call(prefetch, [builder.gep(first, [number(offset)]), number(1), number(3), number(1)])
 
     return types.void(array, place), build

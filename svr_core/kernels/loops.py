@@ -1,7 +1,7 @@
 """The compiled loop that evaluates any kernel, in float32 or float64.
 
 Points are stored one feature a row, so that a strip of them fills the lanes. Each strip meets a batch of other points,
-two at a time, and a value stays in the registers until it is stored or summed.
+two at a time: first to measure them, and then to apply the link. One loop for both would run out of registers.
 """
 
 import math
@@ -11,7 +11,7 @@ import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
 from svr_core.common.compiling import compiled, in_place, inlined
-from svr_core.common.lanes import BYTES, Lanes, load, prepare_to_store, store, zeros_for
+from svr_core.common.lanes import Lanes, lane_count, load, prepare_to_store, store, zeros_for
 from svr_core.kernels.vector_exp import exp2
 
 # Measures, and the two ways to join values. BY_PRODUCTS is x·x′ − ½‖x‖² − ½‖x′‖², which is −½ the squared distance in
@@ -88,22 +88,11 @@ def _place_in_batch(program: np.ndarray, points: Floats, point: int, scratch: _S
 
 
 @in_place
-def _take_step(
-    program: np.ndarray,
-    at: int,
-    depth: int,
-    scratch: _Scratch,
-    count: int,
-    is_summed: bool,
-    out: Floats,
-    slots: Indices,
-    column: int,
-) -> None:
-    """One step's values for the strip and the batch. They go to out[slots], or else their sum to its first row."""
-    step, stack, mirror = program[at], scratch.stack, scratch.mirror
-    measure, link, power, scale, weight = step["measure"], step["link"], step["power"], step["scale"], step["weight"]
+def _measure(program: np.ndarray, at: int, depth: int, scratch: _Scratch, count: int) -> None:
+    """Put on the stack the arguments of one step's link, for the strip and the batch."""
+    step, stack = program[at], scratch.stack
+    measure, scale, theirs = step["measure"], step["scale"], zeros_for(stack)
     features = range(np.uintp(step["first"]), np.uintp(step["last"]))
-    theirs = total = zeros_for(out)
     if measure == BY_PRODUCTS:
         for m in features:
             theirs -= scale / 2 * load(scratch.strip, (m, 0)) * load(scratch.strip, (m, 0))
@@ -117,7 +106,19 @@ def _take_step(
             u, v = load(stack, (depth, k, 0)), load(stack, (depth, k + 1, 0))
             a, b = load(stack, (depth + 1, k, 0)), load(stack, (depth + 1, k + 1, 0))
             u, v = (u + a, v + b) if measure == ADD else (u * a, v * b)
-        u, v = _linked(link, power, u), _linked(link, power, v)
+        store(stack, (depth, k, 0), u)
+        store(stack, (depth, k + 1, 0), v)
+
+
+@in_place
+def _link(
+    step: np.void, depth: int, scratch: _Scratch, count: int, is_summed: bool, out: Floats, slots: Indices, column: int
+) -> None:
+    """From those arguments to the step's values. They go to out[slots], or else their sum to its first row."""
+    link, power, weight, stack, mirror = step["link"], step["power"], step["weight"], scratch.stack, scratch.mirror
+    total = zeros_for(out)
+    for k in range(0, count, 2):
+        u, v = _linked(link, power, load(stack, (depth, k, 0))), _linked(link, power, load(stack, (depth, k + 1, 0)))
         if is_summed:
             total = total + scratch.factors[k] * u + scratch.factors[k + 1] * v
             if len(mirror):
@@ -151,7 +152,7 @@ def sweep(
 
     With `right_weights`, the same values are summed the other way too, into `left_sums`.
     """
-    features, width, steps, real = len(right), BYTES // right.itemsize, len(program), right.dtype
+    features, width, steps, real = len(right), lane_count(right), len(program), right.dtype
     strip, batch = np.empty((features, width), real), np.empty((_BATCH, features), real)
     own, factors = np.empty((steps, _BATCH), real), np.empty(_BATCH, real)
     stack, is_summed, is_mirrored = np.empty((steps, _BATCH, width), real), len(weights) > 0, len(right_weights) > 0
@@ -180,7 +181,8 @@ def sweep(
                 is_last = at == steps - 1  # a short strip goes by the stack, as its spare lanes must not be stored
                 is_direct = is_last and not is_summed and size == width
                 target, where, column = (out, places, first) if is_direct else (stack[depth], in_turn, 0)
-                _take_step(program, at, depth, scratch, count, is_last and is_summed, target, where, column)
+                _measure(program, at, depth, scratch, count)
+                _link(program[at], depth, scratch, count, is_last and is_summed, target, where, column)
                 depth += 1
             for j in range(size if is_summed else 0):
                 sums[np.uintp(first + j)] += stack[0, 0, j]

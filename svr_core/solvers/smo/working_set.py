@@ -83,10 +83,11 @@ def _replace(
 @compiled
 def _overwrite(gram: Floats, slots: Indices, fresh: Floats) -> None:
     """Put new rows into a symmetric matrix."""
+    is_new = np.zeros(len(gram), np.bool_)
     for k in range(len(slots)):
-        row = gram[slots[k]]
+        row, is_new[slots[k]] = gram[slots[k]], True
         for j in range(len(row)):
             row[j] = fresh[k, j]
     for j in range(len(gram)):
-        for k in range(len(slots)):
+        for k in range(0 if is_new[j] else len(slots)):
             gram[j, np.uintp(slots[k])] = fresh[k, j]
