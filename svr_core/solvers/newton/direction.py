@@ -16,6 +16,7 @@ from svr_core.common.gathering import gather
 from svr_core.solvers import lapack
 from svr_core.solvers.cholesky import lifted_factor
 from svr_core.solvers.newton import chain
+from svr_core.solvers.newton.running_gram import RunningGram
 from svr_core.solvers.newton.space import Space
 
 # All tuned.
@@ -24,7 +25,7 @@ _LOW_RANK, _FEW_FREE = 48, 0.8  # past this rank, the system in β is the cheape
 
 
 def direction(
-    space: Space, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
+    space: Space, gram: RunningGram, free: Indices, edges: Floats, sigma: float, gradient: Floats, excess: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The Newton step in w, in (b, ε), and in each row's w·φ(x)."""
     rank = len(space.features)
@@ -35,7 +36,7 @@ def direction(
         change, shift = _in_beta(block := space.features_of(free), edges, sigma, gradient, excess)
         step = block @ change - gradient
     else:
-        both = _in_w(space.gram(free, edges), edges, sigma, gradient, excess)
+        both = _in_w(gram.of(free, edges), edges, sigma, gradient, excess)
         return both[:rank], both[rank:], space.values(both[:rank])
     values = space.values(step)
     values[free] = -change / sigma - shift @ edges  # the same, without the rounding that σ would magnify in β

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from svr_core.common.watch import Watch
 from svr_core.solvers import costs
 from svr_core.solvers.certificate import is_free
 from svr_core.solvers.newton.direction import direction
+from svr_core.solvers.newton.running_gram import RunningGram
 from svr_core.solvers.newton.space import Space
 
 Box = tuple[Floats, Floats, float]  # each row's lower and upper bound, and the widest of them
@@ -42,6 +44,10 @@ class Subproblem:
     held_total: float
     budget: float  # what the held rows leave of it
 
+    @cached_property
+    def gram(self) -> RunningGram:
+        return RunningGram(self.space, len(self.box[0]))
+
 
 def minimise(
     sub: Subproblem, centre: Floats, residual: Floats, state: Iterate, aim: float, watch: Watch
@@ -57,9 +63,9 @@ def minimise(
         edges = np.ones((1, len(free)))
         if sub.budget < math.inf and (epsilon > 0 or excess[1] > 0):
             edges = np.array([edges[0], np.sign(beta[free])])
-        step, shift, values = direction(space, free, edges, sigma, gradient, excess[: len(edges)])
+        step, shift, values = direction(space, sub.gram, free, edges, sigma, gradient, excess[: len(edges)])
         if len(shift) == 2 and epsilon == 0 and shift[1] < 0:  # ε is at 0 and wants to go lower
-            step, shift, values = direction(space, free, edges[:1], sigma, gradient, excess[:1])
+            step, shift, values = direction(space, sub.gram, free, edges[:1], sigma, gradient, excess[:1])
         lift, widening = (*shift.tolist(), 0.0)[:2]
         slope = space.inner(gradient, step, values) - float(excess[: len(shift)] @ shift)
         watch.spend(costs.newton_step(len(beta), len(space.features), len(free), len(space.chain.order)))

@@ -22,11 +22,12 @@ _FIRST_SIGMA, _WARM_SIGMA = 8.0, 20.0  # times C; and times that, for a start th
 _LARGEST_BETA = 1e3  # times 1/K: about as far as β goes where nothing bounds it
 _SAMPLE_SIGMA, _SAMPLE_AIM, _AFTER_SAMPLE = 8.0, 0.01, 0.01  # the first and the last multiply σ
 _WORTH_A_SAMPLE, _SAMPLING = 250_000, 12  # values in a factor; the sample has one row in so many
+_ROW_AS_VALUES = 10  # what a step spends on a row, apart from its features
 _ROUGH_AIM, _AFTER_ROUGH = 0.5, 4.0  # a violation; times σ
 _OUTLINE_FROM, _OUTLINE_SHARE, _OUTLINE_AIM = 60, 0.5, 0.1  # a rank, the largest share of it, and a violation
 _FAINT = 0.1  # σ times a pivot's square, below which its feature hardly moves a step
 _COARSEST = 1e-9  # level of a factor
-_FACTOR_SHARE, _AIM_SHARE, _MISMATCH_SHARE = 0.3, 0.03, 0.1  # of the tolerance: for the factor, the steps, and w
+_FACTOR_SHARE, _AIM_SHARE, _MISMATCH_SHARE = 0.3, 0.1, 0.1  # of the tolerance: for the factor, the steps, and w
 _INSET_CUT = 3  # at each check, in case the inset is what keeps the gap
 _MAX_CHECKS, _MAX_DIRECT_CHECK = 6, 2e9  # certificates; kernel values for one
 # Derived from float64's rounding: in w, next to a bound, in Σβ, and in a spent budget.
@@ -84,9 +85,9 @@ def _first_iterate(problem: Problem, rows: ComputedRows, factor: Factor, watch: 
         beta = np.where(residual > state.epsilon, problem.upper, np.where(residual < -state.epsilon, problem.lower, 0))
         return replace(state, beta=beta, sigma=state.sigma * _AFTER_SAMPLE)
     outline = _outline(factor, sigma)
-    if len(beta) * len(outline.features) >= _WORTH_A_SAMPLE and not factor.chain_form:
+    if len(beta) * (len(outline.features) + _ROW_AS_VALUES) >= _WORTH_A_SAMPLE and not factor.chain_form:
         rough = _on_sample(problem, outline, watch, len(beta) // _SAMPLING, sigma, _ROUGH_AIM)
-        state = replace(rough, beta=beta, sigma=sigma * _AFTER_ROUGH, steps=0)
+        state = replace(rough, beta=beta, sigma=sigma * _AFTER_ROUGH)
     else:
         state = Iterate(beta, outline.weights(beta), 0.0, problem.epsilon, sigma)
     if outline is factor:

@@ -1,0 +1,43 @@
+"""The inner steps of both routes, against the same steps written plainly."""
+
+import numpy as np
+import pytest
+from oracles import gram, noisy
+
+from svr_core import RBF
+from svr_core.solvers.newton.chain import NO_CHAIN
+from svr_core.solvers.newton.running_gram import RunningGram
+from svr_core.solvers.newton.space import Space
+from svr_core.solvers.smo.pairs import take_steps
+
+
+@pytest.mark.parametrize("real", [np.float32, np.float64])
+@pytest.mark.parametrize("size", [2, 15, 16, 17, 31, 32, 33, 63, 100])
+def test_each_pair_is_the_second_order_choice_wherever_the_lanes_end(size, real):
+    X, y = noisy(size, 3)
+    K, beta, bound, epsilon = gram(RBF(0.5), X, X), np.zeros(size), np.full(size, 0.7), 0.01
+    residual = y.astype(real)
+    for _ in range(size // 2):
+        rising = np.where(beta < bound, residual - np.where(beta >= 0, epsilon, -epsilon), -np.inf)
+        falling = np.where(beta > -bound, residual - np.where(beta > 0, epsilon, -epsilon), np.inf)
+        riser = rising.argmax()
+        gains = np.maximum(rising.max() - falling, 0) ** 2 / np.maximum(1 - K[riser], 1e-12)
+        steps, i, j, _ = take_steps(K.astype(real), residual, beta, -bound, bound, epsilon, np.inf, False, 0.0, 1, 1.0)
+        assert steps == 1 and rising[i] == pytest.approx(rising.max(), abs=1e-6)
+        assert i != riser or gains[j] == pytest.approx(gains.max(), rel=1e-3)
+        np.testing.assert_allclose(residual, y - K @ beta, atol=1e-5)
+
+
+@pytest.mark.parametrize("edges", [1, 2])
+def test_an_updated_gram_is_the_rebuilt_one_even_after_a_huge_row_has_left(edges):
+    random = np.random.default_rng(0)
+    features, sides = random.normal(size=(100, 900)), random.integers(-1, 2, 900)
+    features[:, 0] *= 1e9
+    running = RunningGram(Space(features, NO_CHAIN), len(sides))
+    for turn in range(12):
+        sides[random.integers(900, size=40)], sides[0] = random.integers(-1, 2, 40), turn == 5
+        free = np.flatnonzero(sides)
+        block = np.vstack([features[:, free], np.ones(len(free)), sides[free]])[: 100 + edges]
+        found, expected = running.of(free, block[100:]), np.tril(block @ block.T)
+        np.testing.assert_allclose(np.tril(found), expected, atol=1e-12 * expected.max())
+        found[:] = 0  # Newton's solve overwrites it
