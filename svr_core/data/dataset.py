@@ -54,6 +54,11 @@ class Dataset:
         return np.flatnonzero(~self.held_out)
 
     @cached_property
+    def testing(self) -> Indices:
+        """The held-out points. Picking by a scattered mask takes several times as long."""
+        return np.flatnonzero(self.held_out)
+
+    @cached_property
     def y_range(self) -> float:
         return float(np.ptp(self.y)) if len(self.y) else 0.0
 

@@ -177,7 +177,7 @@ class Fitted(Scaled):
     @cached_property
     def roles(self) -> Indices:
         roles = self._on_training(self.model.tube.roles if self.model.tube else 0.0).astype(np.intp)
-        roles[self.dataset.held_out] = HELD_OUT_ROLE
+        roles[self.dataset.testing] = HELD_OUT_ROLE
         return roles
 
     def count(self, role: int) -> int:
@@ -189,11 +189,11 @@ class Fitted(Scaled):
 
     @cached_property
     def held_out_errors(self) -> Errors:
-        return Errors.of(self.dataset.y[self.dataset.held_out], self.predictions[self.dataset.held_out])
+        return Errors.of(self.dataset.y[self.dataset.testing], self.predictions[self.dataset.testing])
 
     @property
     def held_out_in_tube(self) -> float:
-        y, (low, high) = self.dataset.y[self.dataset.held_out], self.tube_edges(self.predictions[self.dataset.held_out])
+        y, (low, high) = self.dataset.y[self.dataset.testing], self.tube_edges(self.predictions[self.dataset.testing])
         return float(((low <= y) & (y <= high)).mean()) if len(y) else np.nan
 
     def table(self) -> pd.DataFrame:
@@ -254,5 +254,5 @@ def fit_dataset(
         scaled = finer if finer.model.converged else scaled
     predictions = np.empty(len(dataset.y))
     predictions[dataset.training] = scaled.training_predictions(y)
-    predictions[dataset.held_out] = scaled.predict(some_rows(dataset.X, dataset.held_out), stop)
+    predictions[dataset.testing] = scaled.predict(some_rows(dataset.X, dataset.testing), stop)
     return Fitted(scaled.model, scaled.scaling, settings, dataset, predictions, seconds)

@@ -171,8 +171,9 @@ class Model:
         if shortcut is not None and len(X) and (max_error > 0 or self.rounding > self.tolerance):
             with np.errstate(all="ignore"):
                 sums, error = (part * self.units.scale for part in shortcut(X))
-                noise = _SUM_NOISE * self._reach * self.form.magnitudes(points)
-                pending = np.flatnonzero(~(error <= np.maximum(max_error, noise)))
+                if len(pending := np.flatnonzero(~(error <= max_error))):
+                    noise = _SUM_NOISE * self._reach * self.form.magnitudes(points)
+                    pending = pending[~(error <= noise)[pending]]
             points, sums[pending] = points.take(pending, axis=1), 0
         for rows, beta in self._support_batches() if len(pending) else ():
             sums[pending] += rows.combine_at(points, np.arange(len(beta)), beta, watch)

@@ -34,8 +34,7 @@ def thinned(
     chosen = lots - np.floor(lots) < 0.9 * limit / len(candidates)
     heights = dataset.y[candidates]
     few = limit // 100
-    extremes = np.argpartition(heights, [few, len(heights) - few - 1])
-    chosen[extremes[:few]] = chosen[extremes[len(heights) - few :]] = True
+    chosen[np.argpartition(heights, few)[:few]] = chosen[np.argpartition(-heights, few)[:few]] = True
     if fitted is not None:
         chosen[np.flatnonzero(fitted.roles[candidates] == Role.FREE)[: limit // 10]] = True
     if keep is not None and len(keep):

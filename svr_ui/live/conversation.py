@@ -14,9 +14,11 @@ from svr_core.models.warm_up import is_compiling, warm_up_small_fits
 from svr_ui import first_start
 from svr_ui.figures.encoding import for_screen, to_message
 from svr_ui.live import keepsake, web_page
+from svr_ui.live.controls import Control
 from svr_ui.live.frame import WEB_PAGE, Job, Plot, View
 from svr_ui.state import memory
 from svr_ui.state.link import to_query
+from svr_ui.state.snapshot import Snapshot
 
 PATIENCE = 0.35  # seconds of silence before the picture is marked as out of date
 _log = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ class Conversation:
         self._seq = 0
         self._plots: Sequence[Plot] = ()
         self._drawn_by = self._job
+        self._described: tuple[Snapshot | None, list[Control]] = None, []
 
     def receive(self, message: dict[str, Any] | None) -> None:
         """Take input from any thread; None ends the conversation. Work on older input gives way."""
@@ -121,15 +124,17 @@ class Conversation:
             fuller = next((plot.fuller for plot in self._plots if plot.key == value), None)
             return self._send(to_message({"fuller": fuller and for_screen(fuller())}))
         with self.view.visitor.lock:  # a control acts on the state that it was made from
-            if control := next((each for each in self.view.all_controls() if each.name == name), None):
+            (state, described), self._described = self._described, (None, [])
+            controls = described if state is self.view.visitor.state else self.view.all_controls()
+            if control := next((each for each in controls if each.name == name), None):
                 control.apply(value)
         return None
 
     def _describe(self, refusal: str, changes: int) -> dict[str, Any]:
-        state = self.view.visitor.state
+        state, controls = self._described = self.view.visitor.state, self.view.all_controls()
         return {
             "seq": self._seq,
-            "controls": [control.describe() for control in self.view.all_controls() if control.place != "hidden"],
+            "controls": [control.describe() for control in controls if control.place != "hidden"],
             "refusal": refusal,
             "notice": keepsake.notice(self._orphan, state),
             "link": to_query(state.experiment, state.options, self.view.key),

@@ -29,7 +29,7 @@ def main_stats(fitted: Fitted) -> list[Stat]:
     dataset, errors = fitted.dataset, fitted.held_out_errors
     count = f"{fitted.support_count:,} of {len(dataset.training):,}"
     support = Stat("Support vectors", count, "The training points on or outside the tube: only they shape the curve.")
-    if not (held_out := int(dataset.held_out.sum())):
+    if not (held_out := len(dataset.testing)):
         return [support, _training_error(fitted)]
     guess = naive(dataset)
     return [

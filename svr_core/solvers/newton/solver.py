@@ -27,7 +27,7 @@ _ROUGH_AIM, _AFTER_ROUGH = 0.5, 4.0  # a violation; times σ
 _OUTLINE_FROM, _OUTLINE_SHARE, _OUTLINE_AIM = 60, 0.5, 0.1  # a rank, the largest share of it, and a violation
 _FAINT = 0.1  # σ times a pivot's square, below which its feature hardly moves a step
 _COARSEST = 1e-9  # level of a factor
-_FACTOR_SHARE, _AIM_SHARE, _MISMATCH_SHARE = 0.3, 0.1, 0.1  # of the tolerance: for the factor, the steps, and w
+_FACTOR_SHARE, _AIM_SHARE, _MISMATCH_SHARE = 0.3, 0.03, 0.1  # of the tolerance: for the factor, the steps, and w
 _INSET_CUT = 3  # at each check, in case the inset is what keeps the gap
 _MAX_CHECKS, _MAX_DIRECT_CHECK = 6, 2e9  # certificates; kernel values for one
 # Derived from float64's rounding: in w, next to a bound, in Σβ, and in a spent budget.
