@@ -30,8 +30,8 @@ class Server:
     log: Path
 
 
-def chromium_path() -> str | None:
-    names = ("chromium", "chromium-browser", "google-chrome", "chrome")
+def chromium_path(*preferred: str) -> str | None:
+    names = (*preferred, "chromium", "chromium-browser", "google-chrome", "chrome")
     return os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 

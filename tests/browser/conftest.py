@@ -11,13 +11,13 @@ from svr_core.models.warm_up import warm_up
 @pytest.fixture(scope="session")
 def profile(tmp_path_factory):
     """A browser profile on disk, whose cache of compiled scripts halves the time to open a tab."""
-    if chromium_path() is None:
+    if (browser := chromium_path("chromium-headless-shell")) is None:  # the same engine, with no window to build
         advice = "no Chromium on PATH: install it (apt install chromium), or set CHROMIUM to a Chrome executable"
         pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
     warm_up()  # so that no server has to compile
     with sync_playwright() as playwright:
         yield playwright.chromium.launch_persistent_context(
-            tmp_path_factory.mktemp("profile"), executable_path=chromium_path(), args=CHROMIUM_FLAGS, viewport=LAPTOP
+            tmp_path_factory.mktemp("profile"), executable_path=browser, args=CHROMIUM_FLAGS, viewport=LAPTOP
         )
 
 

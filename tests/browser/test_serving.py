@@ -171,12 +171,11 @@ def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
             "[data-testid=stButtonGroup] button, .live-plot :is(.chips button, "
             "input[type=range]):not([name=preset]):visible"
         )
-        for _ in range(3):
-            tab.settle()
-            try:
-                chance.choice(widgets.all() or [tab.root]).click(timeout=5000)
-            except Timeout:  # the last click's rerun came late, and took this widget away
-                chance.choice(widgets.all() or [tab.root]).click()
+        tab.settle()
+        try:  # one click a page: test_views.py takes the long walks, with no browser
+            chance.choice(widgets.all() or [tab.root]).click(timeout=5000)
+        except Timeout:  # a rerun came late, and took this widget away
+            chance.choice(widgets.all() or [tab.root]).click()
         for section in ["Table of points", "Predict", "Show the code", "Save and share"] * (title == "Explore"):
             tab.settle().section(section)
             tab.page.wait_for_timeout(200)
