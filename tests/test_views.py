@@ -16,7 +16,7 @@ from samples_of_data import act, curve, mixed
 from walking import VIEWS, random_action
 
 from benchmarks.driving import text_of
-from svr_core import Linear, Progress
+from svr_core import Laplacian, Linear, Progress
 from svr_core.data.edits import Edits
 from svr_core.data.generators import Recipe
 from svr_core.data.source import generate
@@ -137,6 +137,7 @@ def test_a_burst_of_inputs_against_a_slow_fit_loses_none_and_leaving_stops_the_w
         for action in (["C", 5], ["kernel", "laplacian"], ["gamma", 0.5], ["use_nu", True], ["nu", 0.2]):
             say(action, wait=False)
         assert say(["stop", None])["halted"]
+        assert say(["refresh", "unless stopped"])["halted"]  # as when the page opens Predict
         say(["refresh", None], wait=False)
     assert visitor.settings.describe() == "C = 5, ν = 0.2, γ = 0.5"
 
@@ -186,13 +187,31 @@ def test_large_data_is_thinned_in_the_drawing_only():
     assert len(visitor.state.fitted.svr.beta) == 16_000
 
 
+def test_many_free_support_vectors_are_thinned_evenly_and_drawn_on_the_tubes_edge():
+    x = np.arange(20_000.0)
+    walk = curve(x, np.random.default_rng(0).normal(size=len(x)).cumsum())
+    *_, frame = ExploreView(Visitor(Experiment(walk, Settings(Laplacian(30), C=100, epsilon=0)))).frames(Job())
+    free, fit = (next(t for t in frame.plots[0].figure["data"] if t["legendgroup"] == k) for k in ("free", "curve"))
+    counts = np.histogram(free["x"], 20)[0]
+    assert counts.max() < 1.6 * counts.min()
+    np.testing.assert_allclose(np.interp(free["x"], fit["x"], fit["y"]), free["y"], atol=0.1)
+
+
+def test_the_slider_of_a_wide_table_reaches_a_smaller_gamma():
+    def lowest(shape):
+        controls = ExploreView(Visitor(Experiment.on(Data.of(generate(Recipe(shape)))))).controls()
+        return next(control.look["low"] for control in controls if control.name == "gamma")
+
+    assert (lowest("sine"), lowest("distractors")) == (1e-3, 1e-4)
+
+
 def test_a_page_that_opens_on_a_long_fit_shows_the_one_before_once():
     visitor = Visitor(Experiment(Data.of(generate(Recipe("hill", 31_000))), Settings(Linear())))
     visitor.fit()
     visitor.use_settings(Settings(Linear(), C=2))
     view = ExploreView(visitor)
     first, second = view.frames(Job())
-    assert (first.note.startswith("This is the fit before"), first.is_new, second.is_new) == (True, False, True)
+    assert (first.note.startswith("The previous fit"), first.is_new, second.is_new) == (True, False, True)
     visitor.use_settings(Settings(Linear(), C=3))
     assert len(list(view.frames(Job()))) == 1
 

@@ -146,8 +146,18 @@ def test_a_fit_that_will_take_minutes_says_so_and_a_quick_one_does_not():
     assert why_slow(visitor.experiment.dataset, Settings(Linear())) == ""
 
 
-def test_new_data_whose_plain_fit_would_take_minutes_opens_on_a_straight_one():
-    for size, is_straight in ((2000, False), (200_000, True)):
+def test_a_large_C_is_warned_of_and_so_is_any_fit_that_turns_out_slow(monkeypatch):
+    visitor, stages = Visitor(Experiment.on(Data.of(generate(Recipe("distractors", 30_000))))), [""]
+    assert why_slow(visitor.experiment.dataset, visitor.settings) == ""
+    assert "minutes. Fewer rows, a lower C, one" in why_slow(visitor.experiment.dataset, Settings(C=1e4))
+    monkeypatch.setattr("svr_ui.state.fits._SLOW_AFTER", 0)
+    with pytest.raises(Stopped):
+        visitor.fit(lambda progress: stages.append(progress.stage), lambda: True)
+    assert stages[-1].startswith("This fit is slow. Fewer rows, one")
+
+
+def test_new_data_whose_plain_fit_would_be_slow_opens_on_a_straight_one():
+    for size, is_straight in ((2000, False), (70_000, True)):
         state = Snapshot(Experiment.on(Data.of(generate(Recipe("distractors", size))))).first_fitting()
         assert (state.experiment.settings.kernel == Linear()) == is_straight
         assert state.pending_search is not None

@@ -40,7 +40,8 @@ class Score:
 
     @property
     def standard_error(self) -> float:
-        return float(self.rmse.std(ddof=1) / np.sqrt(len(self.rmse)))
+        with np.errstate(over="ignore"):
+            return float(self.rmse.std(ddof=1) / np.sqrt(len(self.rmse)))
 
 
 def cross_validate(

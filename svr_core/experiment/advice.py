@@ -2,15 +2,16 @@
 
 import numpy as np
 
+from svr_core.common.parameters import PENALTY
 from svr_core.data.dataset import Dataset
 from svr_core.experiment.dataset_fit import Fitted
 from svr_core.experiment.kernel_parts import for_solver, is_single, knobs, starting_kernel
 from svr_core.experiment.settings import Settings
+from svr_core.kernels import Linear
 from svr_core.models.svr import expected_seconds
 from svr_core.models.svr_result import Role
 
 _WELL_ABOVE = 3
-_AT_USUAL_C = 3  # tuned: the app's C = 10 takes that much longer than the cost model's moderate one
 _FEWEST_SLOW = 10_000  # rows
 
 
@@ -63,17 +64,28 @@ def why_unconverged(fitted: Fitted) -> str:
     return f"Not converged: the solver reached its work limit. {remedy}"
 
 
-def why_slow(dataset: Dataset, settings: Settings) -> str:
-    """A warning, if the fit is likely to take minutes."""
+def likely_seconds(dataset: Dataset, settings: Settings) -> float:
+    """Roughly how long the fit will take; 0 where that is not worth estimating."""
     rows, features = len(dataset.training), dataset.X.shape[1]
     if rows < _FEWEST_SLOW or not settings.suits(dataset):
-        return ""
-    minutes = _AT_USUAL_C * expected_seconds(rows, features, for_solver(settings.kernel, dataset.scaling.x_scale)) / 60
-    if minutes < 1:
+        return 0.0
+    return expected_seconds(rows, features, for_solver(settings.kernel, dataset.scaling.x_scale), settings.C)
+
+
+def why_slow(dataset: Dataset, settings: Settings) -> str:
+    """A warning, if the fit is likely to take minutes."""
+    if (minutes := likely_seconds(dataset, settings) / 60) < 1:
         return ""
     length = "a few minutes" if minutes < 10 else "tens of minutes" if minutes < 90 else "hours"
-    remedy = "a lower γ" if features == 1 else "one or two columns"
-    return f"This fit may take {length}. Fewer rows, {remedy} or the linear kernel would make it quick"
+    return f"This fit may take {length}. {what_is_quicker(dataset, settings)}"
+
+
+def what_is_quicker(dataset: Dataset, settings: Settings) -> str:
+    remedies = ["Fewer rows", *["a lower C"] * (PENALTY.default < settings.C)]
+    if isinstance(settings.kernel, Linear):
+        return f"{', '.join(remedies)} or fewer columns would make it quicker"
+    remedies.append("a lower γ" if dataset.X.shape[1] == 1 else "one or two columns")
+    return f"{', '.join(remedies)} or the linear kernel would make it quicker"
 
 
 def _is_badly_scaled(fitted: Fitted) -> bool:

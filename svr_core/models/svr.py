@@ -21,6 +21,7 @@ from svr_core.solvers.problem import Problem
 from svr_core.solvers.workspace import Workspace
 
 _SAMPLE_ROWS = 1000
+_USUAL_SUPPORT = 0.7  # the share of the rows
 
 
 def fit(
@@ -84,10 +85,10 @@ def fit(
     return model
 
 
-def expected_seconds(rows: int, features: int, kernel: Kernel, support_share: float = 0.7) -> float:
-    """Roughly how long a fit takes on standardised data at a moderate C: enough to tell seconds from minutes."""
+def expected_seconds(rows: int, features: int, kernel: Kernel, C: float = 1.0) -> float:
+    """Roughly how long a fit takes on standardised data: enough to tell seconds from minutes."""
     sample = np.random.default_rng(0).normal(size=(min(rows, _SAMPLE_ROWS), features))
-    return routes.expected_work(Workspace.of(kernel, sample), rows, support_share * rows) / 1e9
+    return routes.expected_work(Workspace.of(kernel, sample), rows, _USUAL_SUPPORT * rows, C) / 1e9
 
 
 def centre_and_spread(y: Floats) -> tuple[float, float]:

@@ -40,9 +40,9 @@ def smo_round(steps: int, working_set: int, itemsize: int, is_renewed: bool) -> 
     return 30_000 + steps * smo_step(working_set, itemsize) + is_renewed * working_set**2 / 2
 
 
-def smo_fit(rows: int, support: float, entry: float) -> float:
-    """At a moderate C, where a float64 kernel value costs `entry`."""
-    return 3 * rows * support * entry
+def smo_fit(rows: int, support: float, entry: float, C: float) -> float:
+    """Where a float64 kernel value costs `entry`."""
+    return 3 * rows * support * entry * math.sqrt(max(C, 1))
 
 
 def free_step(free: int, pinned: float | None = None) -> float:

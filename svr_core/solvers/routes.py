@@ -124,9 +124,9 @@ def _likely_support(problem: Problem, workspace: Workspace, watch: Watch, guess:
     return free + (np.count_nonzero(beta) - free) * size / len(some)
 
 
-def expected_work(sample: Workspace, rows: int, support: float) -> float:
+def expected_work(sample: Workspace, rows: int, support: float, C: float) -> float:
     """The work of the quicker route, for so many rows like the sample's."""
-    work = costs.smo_fit(rows, support, sample.rows.entry_cost)
+    work = costs.smo_fit(rows, support, sample.rows.entry_cost, C)
     if sample.kernel.has_norm:
         with serial_blas():
             sample, has_factor = sample.factorised(_USUAL_LEVEL, len(sample.X) // 2 + 1, Watch())

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from svr_core import Role
 from svr_core.common.arrays import Floats, Indices
 from svr_core.data.dataset import Dataset
 from svr_core.experiment.dataset_fit import Fitted, Stop
@@ -69,11 +70,11 @@ def curve_traces(
     return [band("band", x, low, high), *traces]
 
 
-def curve_grid(fitted: Fitted, window: Window, count: int) -> Floats:
-    """Even steps, and the free support vectors too, as the curve may have a spike or a corner at each."""
-    x = fitted.dataset.X[fitted.roles == 1, 0]
+def curve_grid(fitted: Fitted, window: Window, shown: Indices, count: int) -> Floats:
+    """Even steps, and the free support vectors that are drawn, as the curve may have a spike or a corner at each."""
+    x = fitted.dataset.X[shown[fitted.roles[shown] == Role.FREE], 0]
     x = x[(x > window.x[0]) & (x < window.x[1])]
-    return np.union1d(window.grid(steps_for(fitted, window, count)), x[:: len(x) // count + 1])
+    return np.union1d(window.grid(steps_for(fitted, window, count)), x)
 
 
 def cycles_in(fitted: Fitted, span: Range, place: int = 0) -> float:
@@ -96,7 +97,7 @@ def aliasing_note(cycles: float, steps: int, remedy: str) -> str:
 def fit_traces(
     fitted: Fitted, window: Window, shown: Indices, *, small: bool = False, movable: bool = False, stop: Stop = None
 ) -> list[Trace]:
-    dataset, x = fitted.dataset, curve_grid(fitted, window, CURVE_POINTS // 2 if small else CURVE_POINTS)
+    dataset, x = fitted.dataset, curve_grid(fitted, window, shown, CURVE_POINTS // 2 if small else CURVE_POINTS)
     *bands, curve = curve_traces(
         fitted, window, x, x[:, None], stop, "edge" if movable and fitted.settings.nu is None else None
     )

@@ -31,12 +31,14 @@ def thinned(
         return candidates
     # By row number, so that the choice does not flicker as the fit changes or points are deleted.
     lots = dataset.rows[candidates] * 0.6180339887498949
-    chosen = lots - np.floor(lots) < 0.9 * limit / len(candidates)
+    lots -= np.floor(lots)
+    chosen = lots < 0.9 * limit / len(candidates)
     heights = dataset.y[candidates]
     few = limit // 100
     chosen[np.argpartition(heights, few)[:few]] = chosen[np.argpartition(-heights, few)[:few]] = True
     if fitted is not None:
-        chosen[np.flatnonzero(fitted.roles[candidates] == Role.FREE)[: limit // 10]] = True
+        free = np.flatnonzero(fitted.roles[candidates] == Role.FREE)
+        chosen[free[lots[free] * len(free) < limit // 10]] = True
     if keep is not None and len(keep):
         chosen[np.flatnonzero(np.isin(dataset.rows[candidates], keep))[-limit:]] = True
     return candidates[chosen]

@@ -10,6 +10,7 @@ from typing import Any
 
 from svr_core import Stopped
 from svr_core.common.errors import InputError
+from svr_core.experiment.experiment import Experiment
 from svr_core.models.warm_up import is_compiling, warm_up_small_fits
 from svr_ui import first_start
 from svr_ui.figures.encoding import for_screen, to_message
@@ -21,6 +22,7 @@ from svr_ui.state.link import to_query
 from svr_ui.state.snapshot import Snapshot
 
 PATIENCE = 0.35  # seconds of silence before the picture is marked as out of date
+_PAGE_CHANGED = "refresh", "unless stopped"
 _log = logging.getLogger(__name__)
 
 
@@ -35,6 +37,7 @@ class Conversation:
         self._quiet_since: float | None = None
         self._state: dict[str, Any] = {}
         self._seq = 0
+        self._halted_on: Experiment | None = None
         self._plots: Sequence[Plot] = ()
         self._drawn_by = self._job
         self._described: tuple[Snapshot | None, list[Control]] = None, []
@@ -94,7 +97,9 @@ class Conversation:
         for message in messages:
             self._seq = int(message["seq"])
             for name, value in message["actions"]:
-                halted = name == "stop" and not self.view.on_stop()
+                stays_halted = (name, value) == _PAGE_CHANGED and self._halted_on is self.view.visitor.experiment
+                halted = stays_halted or (name == "stop" and not self.view.on_stop())
+                self._halted_on = self.view.visitor.experiment if halted else None
                 wants_page = name == WEB_PAGE
                 try:
                     self._apply(name, value)

@@ -8,13 +8,14 @@ from functools import cache, partial
 
 from svr_core import Progress, Stopped
 from svr_core.data.dataset import Dataset
-from svr_core.experiment.advice import why_slow
+from svr_core.experiment.advice import what_is_quicker, why_slow
 from svr_core.experiment.dataset_fit import Fitted, Stop, fit_dataset
 from svr_core.experiment.settings import Settings
 from svr_ui.state.background import POLL, Background, Report
 from svr_ui.state.turns import QUICK
 
 _WARN_AFTER = 0.25  # seconds: a quick fit is spared the estimate, which takes a few hundredths
+_SLOW_AFTER = 10  # seconds, whatever the estimate was
 
 
 class Fits:
@@ -49,8 +50,9 @@ class Fits:
         warning, began = cache(partial(why_slow, dataset, settings)), time.monotonic()
         while isinstance(found := self.outcome(dataset, settings, start, POLL), Progress):
             if report is not None:
-                is_warned = time.monotonic() - began > _WARN_AFTER and warning()
-                report(Progress(warning(), found.fraction) if is_warned else found)
+                waited = time.monotonic() - began
+                slow = f"This fit is slow. {what_is_quicker(dataset, settings)}" if waited > _SLOW_AFTER else ""
+                report(Progress((waited > _WARN_AFTER and warning()) or slow or found.stage, found.fraction))
             if stop is not None and stop():
                 raise Stopped
         return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from svr_core import Kernel, Linear
 from svr_core.analysis.search import Findings
-from svr_core.experiment.advice import why_slow
+from svr_core.experiment.advice import likely_seconds
 from svr_core.experiment.dataset_fit import Fitted
 from svr_core.experiment.experiment import Data, Experiment
 from svr_core.experiment.prediction import NewRows
@@ -17,6 +17,8 @@ from svr_ui.state.upload import RowsToPredict, Upload
 
 # Options that leave with the data. Without its tool, a click cannot edit the new data unawares.
 _OF_THE_DATA = ("tool", "ahead", "combined", "row", "zoom_x", "zoom_y")
+
+_LONGEST_FIRST_WAIT = 5  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +92,12 @@ class Snapshot:
     def first_fitting(self) -> "Snapshot":
         """New data takes the settings of the link that was waiting for it, or else starts a search.
 
-        Meanwhile it shows the plain fit, or a straight one where that would take minutes.
+        Meanwhile it shows the plain fit, or a straight one where that would keep the visitor waiting.
         """
         link, data = self.linked, self.experiment.data
         if link and link.own_table == outline_of(data.original) and link.experiment.settings.suits(data.original):
             return replace(self.with_options(link.options), experiment=replace(link.experiment, data=data), linked=None)
-        if why_slow(self.experiment.dataset, self.experiment.settings):
+        if likely_seconds(self.experiment.dataset, self.experiment.settings) > _LONGEST_FIRST_WAIT:
             return replace(self, experiment=self.experiment.with_settings(Settings(Linear()))).searching()
         return self.searching()
 

@@ -28,7 +28,7 @@ def earlier_fit(visitor: Visitor) -> Iterator[Frame]:
     state = visitor.state
     data, last = state.experiment.data, state.last_fit
     if len(data.edited.y) > _WORTH_A_PREVIEW and last and last.dataset is data.edited and state.fitted is None:
-        note = f"This is the fit before: {phrase(last.settings, last.dataset)}."
+        note = f"The previous fit is shown: {phrase(last.settings, last.dataset)}."
         yield Frame(
             [Plot("main", overview(data, last).figure)], note=note, is_new=False, working=Progress("Fitting", 0)
         )

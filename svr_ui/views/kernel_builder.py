@@ -1,5 +1,6 @@
 """The kernel control: one kernel and its sliders, or a sum of parts that can be added, multiplied and removed."""
 
+import math
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
@@ -132,6 +133,8 @@ class KernelBuilder:
 
     def _slider(self, knob: Knob, place: Place) -> Control:
         own = replace(knob.parameter, name=knob.attribute, symbol=knob.parameter.symbol.split()[0])
+        if own.per_feature:  # distances grow with the number of features, so the useful γ falls
+            own = replace(own, low=own.low / 10 ** round(math.log10(self.view.visitor.experiment.dataset.X.shape[1])))
         turn = partial(self._turn, knob)
         name = self.prefix + knob.parameter.name
         return typed_past_its_ends(

@@ -13,7 +13,8 @@ _MOST_CANCELLED = 100  # so that all that has been taken away costs a diagonal e
 class RunningGram:
     def __init__(self, space: Space, size: int) -> None:
         self._space = space
-        self._gram, self._taken = np.empty((0, 0)), np.empty(0)
+        self._gram: Floats = np.empty((0, 0))
+        self._taken: Floats = np.empty(0)  # from its diagonal, since it was last rebuilt
         self._sides = np.zeros(size, np.int8)  # each row's entry in the last of the edges, or 0 unless it is free
 
     def of(self, free: Indices, edges: Floats) -> Floats:

@@ -17,7 +17,7 @@ from svr_core.common.lanes import Lanes, lane_count, largest_lane, load, store, 
 _TAU = 1e-12  # stands in for a curvature of zero or less, relative to the largest diagonal entry
 _COUPLING = 2  # tuned: over-relaxation is full once Kᵢⱼ is the diagonal over this
 _LEAST_TAU, _HAIR = 1e-30, 1e-13  # derived: within float32's range; a few hundred times float64's rounding
-# The rows of the scratch table. RISE and FALL turn a residual into its wish to do so, and have a row for each edge.
+# The scratch table has a column for each row of the block. _RISE and _FALL each take two rows, one for each edge.
 _RESIDUAL, _HALF_DIAGONAL, _SCORE, _RISE, _FALL, _TABLE_ROWS = 0, 1, 2, 3, 5, 7
 
 
@@ -34,9 +34,9 @@ def _mark(
 
 
 @inlined
-def _best_scored(table: Floats, bests: Lanes) -> int:
+def _best_scored(table: Floats, bests: Lanes) -> Any:
     """From each lane's best score, so that only one lane need be searched."""
-    best = np.uintp(largest_lane(bests))
+    best: Any = np.uintp(largest_lane(bests))
     top = table[_SCORE, best]
     for k in range(best, np.uintp(table.shape[1]), np.uintp(lane_count(table))):
         score = table[_SCORE, k]

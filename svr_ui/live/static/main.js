@@ -26,7 +26,7 @@ class PagePlot extends LivePlot {
     if (page.follow && this.page && !this.page.follow) document.querySelector(".st-key-section")?.scrollIntoView({ block: "center" });
     Object.assign(this, { page, rerun });
     if (page.token !== this.line.token) return startAgain();
-    if (changed) this.line.send("refresh", null, { continuous: true });
+    if (changed) this.line.send("refresh", "unless stopped", { continuous: true });
     document.body.classList.remove("live-plot-ahead");
     if (!changed) this.keepPageInStep();
     this.restyle(); // the theme may have changed
