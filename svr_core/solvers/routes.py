@@ -27,6 +27,7 @@ from svr_core.solvers.workspace import Workspace
 
 # All tuned.
 _SMO_FIRST_UP_TO, _HANDFUL = 400, 20  # rows, and support vectors
+_SMO_BEFORE_A_CHAIN = 1100  # rows
 _USUAL_LEVEL = 1e-11
 _ALWAYS_NEWTON = 50  # rank
 _NEAR_ROUNDING = 100
@@ -93,7 +94,8 @@ def _rungs(problem: Problem, workspace: Workspace, watch: Watch, guess: Guess | 
     """The rank up to which Newton runs, and the work that SMO gets otherwise."""
     size, most = len(problem.y), workspace.max_rank(len(problem.y))
     support = _likely_support(problem, workspace, watch, guess)
-    if (size <= _SMO_FIRST_UP_TO or support <= _HANDFUL) and workspace.factor is None:
+    is_small = size <= _SMO_FIRST_UP_TO or (size <= _SMO_BEFORE_A_CHAIN and workspace.has_chain)
+    if (is_small or support <= _HANDFUL) and workspace.factor is None:
         yield 0, costs.small_smo_trial(size, problem.has_budget)
     limit = costs.first_rank_limit(support)
     while limit < most:

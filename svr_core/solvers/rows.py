@@ -117,7 +117,7 @@ class ComputedRows:
             with serial_blas():
                 on_grid = partial(self._summed_on_grid, rows, weights, watch)
                 return interpolation.interpolate(on_grid, targets, degrees)
-        if targets is self.points and isinstance(self.form, CompiledForm) and symmetric_sum.pays(len(rows), self.size):
+        if targets is self.points and isinstance(self.form, CompiledForm) and symmetric_sum.pays(len(rows), targets):
             return symmetric_sum.combine(self.form, self.by_products, self.points, rows, weights, watch)
         return self._summed(targets, rows, weights, watch)
 

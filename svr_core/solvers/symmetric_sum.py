@@ -13,11 +13,12 @@ from svr_core.solvers import costs
 
 # All tuned.
 _FEWEST_ROWS, _LEAST_SHARE = 1500, 0.35  # with a β
+_MOST_COPIED = 100_000_000  # bytes, as it puts the points in a new order
 _MOST_BATCH = 640  # rows, as the square on the diagonal is computed whole
 
 
-def pays(rows: int, points: int) -> bool:
-    return rows >= max(_FEWEST_ROWS, _LEAST_SHARE * points)
+def pays(rows: int, points: Floats) -> bool:
+    return rows >= max(_FEWEST_ROWS, _LEAST_SHARE * points.shape[1]) and points.nbytes <= _MOST_COPIED
 
 
 def combine(form: CompiledForm, quick: bool, points: Floats, rows: Indices, weights: Floats, watch: Watch) -> Floats:

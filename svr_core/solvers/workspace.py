@@ -70,7 +70,11 @@ class Workspace:
 
     def max_rank(self, size: int) -> int:
         """The most that memory allows a factor, for so many rows."""
-        return max_rank(size // LEAST_IN_PLAY if size >= STREAM_FROM and not self._split()[0] else size)
+        return max_rank(size // LEAST_IN_PLAY if size >= STREAM_FROM and not self.has_chain else size)
+
+    @property
+    def has_chain(self) -> bool:
+        return self._split()[0] is not None
 
     def _split(self) -> tuple[CompiledForm | None, Kernel | None]:
         """The term of the kernel that a chain can take, and the sum of the others."""

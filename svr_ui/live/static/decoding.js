@@ -7,10 +7,19 @@ export function toBytes(base64) {
   return bytes;
 }
 
+function onFirstUse(owner, key, make) {
+  let made;
+  Object.defineProperty(owner, key, { get: () => (made ??= make()), set: (value) => (made = value) });
+}
+
 /** Arrays become typed arrays, and a matrix a list of its rows. A walk is quicker than JSON.parse's reviver. */
 function revived(value, numbers) {
   if (value.numbersFrom === undefined) {
-    for (const key in value) if (value[key] && typeof value[key] === "object") value[key] = revived(value[key], numbers);
+    for (const key in value) {
+      const part = value[key];
+      if (key === "customdata") onFirstUse(value, key, () => revived(part, numbers)); // only a hover reads it
+      else if (part && typeof part === "object") value[key] = revived(part, numbers);
+    }
     return value;
   }
   const { numbersFrom: first, shape: [rows, width] } = value;
