@@ -9,7 +9,7 @@ export function toBytes(base64) {
 
 function onFirstUse(owner, key, make) {
   let made;
-  Object.defineProperty(owner, key, { get: () => (made ??= make()), set: (value) => (made = value) });
+  Object.defineProperty(owner, key, { get: () => (made ??= make()), set(value) { made = value; } });
 }
 
 /** Arrays become typed arrays, and a matrix a list of its rows. A walk is quicker than JSON.parse's reviver. */
