@@ -58,7 +58,7 @@ def intervals(fitted: Fitted, watch: Watch) -> Intervals:
         scores[errors.origins == each] for each in np.unique(errors.origins) if fitted.dataset.is_forecast
     )
     data, scaling = fitted.dataset, fitted.scaling
-    rows = spread_out(np.flatnonzero(data.held_out), SAMPLE)
+    rows = spread_out(data.testing, SAMPLE)
     misses = np.abs(scaling.target(data.y[rows]) - scaling.target(fitted.predictions[rows]))
     held_out_scores = misses / spread.at(data.X[rows], fitted.predictions[rows])
     return Intervals(scaling, spread, np.sort(scores), len(np.unique(errors.rows)), held_out_scores, forecasts)

@@ -40,8 +40,12 @@ class Score:
 
     @property
     def standard_error(self) -> float:
-        with np.errstate(over="ignore"):
-            return float(self.rmse.std(ddof=1) / np.sqrt(len(self.rmse)))
+        return standard_error(self.rmse)
+
+
+def standard_error(by_fold: Floats) -> float:
+    with np.errstate(over="ignore"):
+        return float(by_fold.std(ddof=1) / np.sqrt(len(by_fold)))
 
 
 def cross_validate(

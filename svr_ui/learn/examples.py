@@ -35,10 +35,7 @@ def line(size: int, noise: float, *, slope: float = 0.7, seed: int = 0) -> Datas
 
 def standardised(dataset: Dataset, most: int) -> Dataset:
     """A curve's data in standard units: up to `most` training points, and as many held out."""
-    kept = [
-        np.random.RandomState(0).permutation(rows)[:most]
-        for rows in (dataset.training, np.flatnonzero(dataset.held_out))
-    ]
+    kept = [np.random.RandomState(0).permutation(rows)[:most] for rows in (dataset.training, dataset.testing)]
     rows = np.sort(np.concatenate(kept))
     x, y = dataset.scaling.features(dataset.X[rows])[:, 0], dataset.scaling.target(dataset.y[rows])
     return replace(as_dataset(x, y, dataset.held_out[rows]), rows=dataset.rows[rows])

@@ -50,9 +50,12 @@ class Fits:
         warning, began = cache(partial(why_slow, dataset, settings)), time.monotonic()
         while isinstance(found := self.outcome(dataset, settings, start, POLL), Progress):
             if report is not None:
-                waited = time.monotonic() - began
-                slow = f"This fit is slow. {what_is_quicker(dataset, settings)}" if waited > _SLOW_AFTER else ""
-                report(Progress((waited > _WARN_AFTER and warning()) or slow or found.stage, found.fraction))
+                waited, stage = time.monotonic() - began, found.stage
+                if waited > _WARN_AFTER and warning():
+                    stage = warning()
+                elif waited > _SLOW_AFTER:
+                    stage = f"This fit is slow. {what_is_quicker(dataset, settings)}"
+                report(Progress(stage, found.fraction))
             if stop is not None and stop():
                 raise Stopped
         return found

@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from svr_core.analysis.naive import naive
+from svr_core.analysis.scores import standard_error
 from svr_core.common.arrays import Floats
 from svr_core.data.dataset import Dataset
 from svr_core.experiment.dataset_fit import Errors
@@ -108,6 +107,5 @@ def _held_out(errors: Errors) -> dict[str, str]:
 
 def _mean_and_error(by_fold: Floats) -> str:
     mean = float(by_fold.mean())
-    with np.errstate(over="ignore"):
-        error = float(by_fold.std(ddof=1)) / math.sqrt(len(by_fold)) if math.isfinite(mean) else math.nan
+    error = standard_error(by_fold) if math.isfinite(mean) else math.nan
     return f"{number(mean)} ± {number(error, 2)}" if math.isfinite(error) else number(mean)
