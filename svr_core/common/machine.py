@@ -12,23 +12,31 @@ from threadpoolctl import ThreadpoolController
 
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 _WORTH_A_THREAD = 150_000  # nanoseconds: below this, waking a thread costs more than it saves
+_WORTH_A_PIECE = 100_000  # nanoseconds
+_LEAST_PIECE, _PIECE_STEP = 64, 32  # items
 _helpers = ThreadPoolExecutor(max(1, CORES - 1), thread_name_prefix="svr-core")
 
 
 def share(task: Callable[[int, int], None], size: int, work: float) -> None:
-    """Run `task(start, stop)` over range(size), split among the cores.
+    """Run `task(start, stop)` over range(size), in pieces that the cores take as they come free.
 
-    The split depends on the sizes alone, so results do not depend on which thread is free.
+    The pieces depend on the sizes alone, so results do not depend on which thread takes which.
     """
-    if work < 2 * _WORTH_A_THREAD or (parts := int(min(CORES, work // _WORTH_A_THREAD, size // 64))) < 2:
+    if work < 2 * _WORTH_A_THREAD or (cores := int(min(CORES, work // _WORTH_A_THREAD, size // _LEAST_PIECE))) < 2:
         return task(0, size)
-    cuts = [size * part // parts // 32 * 32 for part in range(parts)] + [size]
-    others = [(_helpers.submit(task, *cuts[part : part + 2]), part) for part in range(1, parts)]
-    task(0, cuts[1])
-    for future, part in others:
-        if future.cancel():  # the helpers are busy with another fit
-            task(*cuts[part : part + 2])
-        else:
+    cuts, least = [0], max(size * _WORTH_A_PIECE / work, _LEAST_PIECE)
+    while (left := size - cuts[-1]) > 2 * least:  # ever smaller, so that the cores finish together
+        cuts.append(cuts[-1] + int(max(left / cores, least)) // _PIECE_STEP * _PIECE_STEP)
+    pieces = zip(cuts, [*cuts[1:], size], strict=True)
+
+    def take_pieces() -> None:
+        for piece in pieces:
+            task(*piece)
+
+    others = [_helpers.submit(take_pieces) for _ in range(1, cores)]
+    take_pieces()
+    for future in others:
+        if not future.cancel():  # as it is where the helpers are busy with another fit
             future.result()
     return None
 

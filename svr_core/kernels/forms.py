@@ -66,7 +66,7 @@ class Form(Protocol):
         """Whether distances from products are quicker for these points, and cost them at most two digits."""
         return False
 
-    def suits_float32(self, points: Floats) -> bool:
+    def suits_float32(self, points: Floats, magnitudes: Floats) -> bool:
         return False
 
 
@@ -84,7 +84,7 @@ class CompiledForm(Form):
     def points(self, X: Matrix) -> Floats:
         points = np.zeros((self.starts[-1], len(X)))
         for rows in strips(X.shape):  # so that no temporary is as large as X
-            some = X[rows]
+            some = np.asfortranarray(X[rows])  # NumPy is slow along a short last axis
             for start, step in zip(
                 self.starts, self._spell_out(some - self._origin, some - self._centre), strict=False
             ):
@@ -154,13 +154,13 @@ class CompiledForm(Form):
                     return False
         return True
 
-    def suits_float32(self, points: Floats) -> bool:
+    def suits_float32(self, points: Floats, magnitudes: Floats) -> bool:
         """Whether every number on the way stays far inside float32's range."""
         for step, start, stop in zip(self.steps, self.starts, self.starts[1:], strict=False):
             reach = max(points[start:stop].max(), -points[start:stop].min()) if start < stop else 1.0
             if not (1e-6 < reach < 1e6 and 1e-12 < abs(step.scale) < 1e6 / reach**2 and 1e-12 < step.weight < 1e12):
                 return False
-        return bool(1e-6 < self.magnitudes(points).max() < 1e6)
+        return bool(1e-6 < magnitudes.max() < 1e6)
 
 
 def _link_at(step: Step, products: Floats) -> Floats:

@@ -93,7 +93,7 @@ class CodedRows(ComputedRows):
 
     @cached_property
     def _single(self) -> Rows | None:
-        if not all(map(self.form.suits_float32, self._strips())):
+        if not all(self.form.suits_float32(points, self.magnitudes) for points in self._strips()):
             return None
         lookups = [replace(lookup, table=lookup.table.astype(np.float32)) for lookup in self.lookups]
         return CodedRows(self.form, lookups, self.by_products)

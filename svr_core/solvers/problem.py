@@ -49,7 +49,7 @@ class Problem:
 
     def dual(self, beta: Floats, residual: Floats) -> float:
         """The dual's value, which is all that the primal's will come down to."""
-        return float((beta * (self.y + residual) / 2 - self.epsilon * np.abs(beta)).sum())
+        return float(beta @ (self.y + residual) / 2 - self.epsilon * np.abs(beta).sum())
 
     def inset(self, beta: Floats, residual: Floats) -> float:
         """How far inside the tube the free rows may be aimed, without failing the certificate.

@@ -26,24 +26,21 @@ from svr_core.solvers.solution import Guess, Solution, best_of
 from svr_core.solvers.workspace import Workspace
 
 # All tuned.
-_SMO_FIRST_UP_TO, _HANDFUL = 400, 20  # rows, and support vectors
+_SMO_FIRST_UP_TO, _HANDFUL = 400, 40  # rows, and support vectors
 _SMO_BEFORE_A_CHAIN = 1100  # rows
 _USUAL_LEVEL = 1e-11
-_ALWAYS_NEWTON = 50  # rank
+_LOW_RANK, _WIDE_TUBE = 50, 0.2  # at so low a rank, only so wide a tube can make SMO the quicker
 _NEAR_ROUNDING = 100
-_PILOT_FROM, _PILOT_ROWS, _PILOT_STEPS = 900, 200, 3  # rows, rows, and steps for each of them
+_PILOT_FROM, _PILOT_ROWS, _PILOT_STEPS = 400, 200, 3  # rows, rows, and steps for each of them
 _PILOT_SAMPLING = 8  # it takes at most one row in so many
 _PILOT_TOLERANCE, _PILOT_FREE = 0.03, 0.4  # with a larger share of its rows free, the pilot shows nothing
 
 
 def solve(problem: Problem, workspace: Workspace, watch: Watch, guess: Guess | None) -> tuple[Solution, Workspace]:
     size, rows = len(problem.y), workspace.rows
-    if guess is None or np.ptp(problem.y) <= 2 * problem.epsilon:
-        smo = Smo(problem, rows, watch, np.zeros(size))
-    else:
-        smo = Smo(problem, rows, watch, guess.beta, guess.residual)
     if np.ptp(problem.y) <= 2 * problem.epsilon:  # the tube holds every point
-        return smo.solution(), workspace
+        return Smo(problem, rows, watch, np.zeros(size)).solution(), workspace
+    smo = Smo(problem, rows, watch, *((guess.beta, guess.residual) if guess else (np.zeros(size),)))
     with serial_blas() if size >= _SMO_FIRST_UP_TO else nullcontext():  # small SMO fits use no BLAS
         if not problem.convex:
             return nonconvex.solve(problem, rows, watch), workspace
@@ -72,12 +69,13 @@ def _climb(
 ) -> tuple[Solution | None, Workspace, bool]:
     """Up the ladder until SMO settles or Newton has a factor. Returns SMO's answer, if any, and whether Newton has."""
     found, has_factor = None, False
-    for rank_limit, smo_work in _rungs(problem, workspace, watch, guess):
+    support = _likely_support(problem, workspace, guess)
+    for rank_limit, smo_work in _rungs(problem, workspace, support):
         if rank_limit:
             with serial_blas():
                 workspace, has_factor = workspace.factorised(newton.level(problem, workspace.rows), rank_limit, watch)
         if not has_factor:
-            found = found or smo.run(min(watch.spent + smo_work, watch.limit))
+            found = found or smo.run(min(watch.spent + smo_work, watch.limit), support)
         if has_factor or watch.exhausted or (found and _is_final(problem, found)):
             break
     return found, workspace, has_factor
@@ -90,24 +88,28 @@ def _is_final(problem: Problem, found: Solution) -> bool:
     return certificate.settled or (is_exact and problem.epsilon == 0 and not problem.has_budget)
 
 
-def _rungs(problem: Problem, workspace: Workspace, watch: Watch, guess: Guess | None) -> Iterator[tuple[int, float]]:
+def _rungs(problem: Problem, workspace: Workspace, support: float) -> Iterator[tuple[int, float]]:
     """The rank up to which Newton runs, and the work that SMO gets otherwise."""
     size, most = len(problem.y), workspace.max_rank(len(problem.y))
-    support = _likely_support(problem, workspace, watch, guess)
     is_small = size <= _SMO_FIRST_UP_TO or (size <= _SMO_BEFORE_A_CHAIN and workspace.has_chain)
     if (is_small or support <= _HANDFUL) and workspace.factor is None:
         yield 0, costs.small_smo_trial(size, problem.has_budget)
-    limit = costs.first_rank_limit(support)
+    limit = costs.first_rank_limit(size if _has_low_rank(workspace) else support)
     while limit < most:
         yield limit, costs.newton_fit(size, 2 * limit)
         limit *= 2
     yield most, math.inf
 
 
-def _likely_support(problem: Problem, workspace: Workspace, watch: Watch, guess: Guess | None) -> float:
+def _has_low_rank(workspace: Workspace) -> bool:
+    """Whether the kernel's form alone promises that."""
+    return workspace.kernel.rank_limit(workspace.X.shape[1]) < _LOW_RANK
+
+
+def _likely_support(problem: Problem, workspace: Workspace, guess: Guess | None) -> float:
     """How many support vectors to expect, as SMO's cost goes by them: from a start, or from a fit to a sample."""
     size = len(problem.y)
-    if size < _PILOT_FROM or workspace.factor or workspace.kernel.rank_limit(workspace.X.shape[1]) < _ALWAYS_NEWTON:
+    if size < _PILOT_FROM or workspace.factor or (_has_low_rank(workspace) and problem.epsilon < _WIDE_TUBE):
         return size
     if guess is not None:
         return int(np.count_nonzero(guess.beta))

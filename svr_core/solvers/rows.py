@@ -172,7 +172,7 @@ class ComputedRows:
 
     @cached_property
     def _single(self) -> Rows | None:
-        if not self.form.suits_float32(self.points):
+        if not self.form.suits_float32(self.points, self.magnitudes):
             return None
         return ComputedRows(self.form, self.points.astype(np.float32), self.by_products)
 

@@ -31,7 +31,7 @@ class Workspace:
 
     @classmethod
     def of(cls, kernel: Kernel, X: Matrix) -> "Workspace":
-        mean = np.sum([X[rows].sum(axis=0) for rows in strips(X.shape)], axis=0) / len(X)
+        mean = np.sum([np.asfortranarray(X[rows]).sum(axis=0) for rows in strips(X.shape)], axis=0) / len(X)
         # Moving the origin changes no linear fit, and spares it from cancellation.
         form = form_of(kernel, mean, mean if type(kernel) is Linear else 0.0)
         rows = rows_of(form, X)

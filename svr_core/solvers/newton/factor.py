@@ -142,7 +142,7 @@ class Factor:
                 features = _with_room(features, rank, rank + added, most)
                 triangle, known = np.asfortranarray(triangle[:added, :added]), np.ascontiguousarray(known[:, order].T)
                 work = costs.elimination(size, rank, added, rows.entry_cost)
-                share(partial(_eliminate, rows, new, known, triangle, features, leftover), size, work / 4)
+                share(partial(_eliminate, rows, new, known, triangle, features, leftover), size, work / 2)
                 watch.spend(work)
             leftover[new if added else candidates] = 0  # with no pivot to be had, theirs was only rounding
             pivots, rank = np.concatenate([pivots, new]), rank + added

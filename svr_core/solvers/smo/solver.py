@@ -4,11 +4,12 @@ The rounds run in float32 on the rows that shrinking leaves in play. Between sta
 date in float64 and certified, so neither short cut can reach the answer.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from svr_core.common.arrays import Floats
+from svr_core.common.arrays import Floats, Indices
 from svr_core.common.watch import Watch
 from svr_core.solvers import costs
 from svr_core.solvers.certificate import certify, extremes, midpoint, row_violations, sum_rounding
@@ -16,7 +17,7 @@ from svr_core.solvers.problem import GAP_AIM, Problem
 from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo.free_step import FEWEST_FREE, expected_work, free_step
 from svr_core.solvers.smo.pairs import take_steps
-from svr_core.solvers.smo.working_set import SIZE, WorkingSet
+from svr_core.solvers.smo.working_set import SIZE, WorkingSet, size_for
 from svr_core.solvers.solution import Solution
 
 # All tuned. A violation is that of the maximal violating pair, m − M in Fan, Chen and Lin.
@@ -32,7 +33,8 @@ _SHRINK_FROM, _SHRINK_BEYOND = 96, 0.5  # rows; a row's room, as a share of the 
 _REPEATED = 0.8  # the share of a round's rows that have moved before, past which rows are cached
 _PATIENCE = 2.0  # times a free step's cost, which the pairs spend first
 _STEADY = 0.75  # the share of free rows that must stay free for a free step to pay
-_WHOLE_ANYWAY, _USUALLY_WHOLE = 900, 2048  # rows that are one block: always, and unless few of them want to move
+_WHOLE_UP_TO = 3.05  # times a working set's size: so few rows are one block
+_CROWDED = 0.35  # a working set grows if this share of it moves
 _WHOLE_BYTES, _WORTH_WHOLE = 128_000_000, 0.6  # a larger block's most memory, and the least share of it that is used
 _FLOAT32_REACH, _FINEST_GOAL = 1e15, 1e-15  # derived from float32's range, and from float64's rounding
 
@@ -71,20 +73,20 @@ class Smo:
         self._beta, self._steps, self._stuck = beta, 0, False
         self._rough = len(beta) > SIZE and 1 / _FLOAT32_REACH < problem.penalty < _FLOAT32_REACH
         self._stage: _Stage | None = None
+        self._has_matrix = False  # whether a stage has built all of K in float64
 
-    def run(self, until: float) -> Solution | None:
-        """The solution, or None if the work spent reaches `until` first."""
+    def run(self, until: float, support: float = math.inf) -> Solution | None:
+        """The solution, or None if the work spent reaches `until` first. `support` is a guess at its number."""
         self._watch.stage = "SMO"
-        solution = None if self._stage else self.solution()
+        solution = self.solution() if self._stage is None and self._beta.any() else None
         while solution is None or not (solution.certificate.settled or self._stuck):
-            if solution is not None:
-                self._stage = _Stage(
-                    self._problem, self._rows.rough if self._rough else self._rows, self._watch, solution
-                )
-            stage = self._stage
-            assert stage is not None
+            rows = self._rows.rough if self._rough else self._rows
+            stage = self._stage = self._stage or _Stage(
+                self._problem, rows, self._watch, self._beta, self._checked_residual, support
+            )
+            self._has_matrix |= stage.begins_whole and not self._rough
             finished = stage.run(until)
-            self._beta, believed = stage.whole_state()
+            self._beta, believed = map(np.copy, stage.whole_state())
             if not finished:
                 return None
             self._steps, self._stage = self._steps + stage.steps, None
@@ -105,7 +107,7 @@ class Smo:
         """The current β, certified."""
         beta, residual = self._beta, self._checked_residual
         if len(moved := np.flatnonzero(beta != self._checked_beta)):
-            rows = self._rows.whole if self._steps and len(beta) <= SIZE else self._rows  # its stages have built that
+            rows = self._rows.whole if self._has_matrix else self._rows
             residual = residual - rows.combine(moved, beta[moved] - self._checked_beta[moved], self._watch)
             self._checked_beta, self._checked_residual = beta, residual
         certificate = certify(self._problem, beta, residual, sum_rounding(self._rows.magnitudes, beta))
@@ -115,14 +117,16 @@ class Smo:
 class _Stage:
     """Rounds of SMO until the fit looks settled, dropping the rows that are far from mattering."""
 
-    def __init__(self, problem: Problem, rows: Rows, watch: Watch, start: Solution) -> None:
+    def __init__(
+        self, problem: Problem, rows: Rows, watch: Watch, beta: Floats, residual: Floats, support: float
+    ) -> None:
         self._whole, self._problem, self._rows, self._watch = problem, problem, rows, watch
-        self._beta, self._residual = start.beta.copy(), start.residual.copy()
-        self._whole_beta, self._whole_residual = start.beta.copy(), start.residual.copy()
+        self._whole_beta, self._whole_residual = self._beta, self._residual = beta.copy(), residual.copy()
         now = standing(problem, self._beta, self._residual, problem.spare(self._beta))
-        self.index, self._has_moved = np.arange(size := len(start.beta)), start.beta != 0
-        is_sparse = size > _WHOLE_ANYWAY and np.count_nonzero(self._violations(now) >= 0) <= SIZE
-        self._working = WorkingSet(rows, self.index[:0]) if is_sparse or size > _USUALLY_WHOLE else None
+        self.index, self._has_moved = np.arange(len(beta)), beta != 0
+        movers = np.count_nonzero(self._violations(now) >= 0) if self._has_moved.any() else support
+        self._working = self._working_set(self.index[:0], size_for(movers, len(beta)))
+        self.begins_whole = self._working is None
         self._began = self._pairs_since = watch.spent
         self._free_before = problem.free_rows(self._beta)
         self.steps, self.is_at_resolution, self._inset, self._roundoff = 0, False, 0.0, 0.0
@@ -131,8 +135,13 @@ class _Stage:
 
     def whole_state(self) -> tuple[Floats, Floats]:
         """β and the residuals of all rows. Those of dropped rows are out of date."""
-        self._whole_beta[self.index], self._whole_residual[self.index] = self._beta, self._residual
-        return self._whole_beta.copy(), self._whole_residual
+        some = self.index if len(self.index) < len(self._whole_beta) else slice(None)
+        self._whole_beta[some], self._whole_residual[some] = self._beta, self._residual
+        return self._whole_beta, self._whole_residual
+
+    def _working_set(self, carried: Indices, size: int) -> WorkingSet | None:
+        """None where the rows in play are best taken whole."""
+        return WorkingSet(self._rows, carried, size) if len(self._beta) > _WHOLE_UP_TO * size else None
 
     def run(self, until: float) -> bool:
         """False if the work spent reached `until` first."""
@@ -177,12 +186,12 @@ class _Stage:
 
     def _tighten(self, violation: float) -> bool:
         """Lower the goal if the running residuals show that the certificate would fail."""
-        problem, (beta, residual) = self._whole, self.whole_state()
-        trial = certify(problem, beta, residual, np.zeros(len(beta)))
+        problem = self._whole  # only the rows in play are judged: no round can mend the others
+        in_play = replace(self._problem, epsilon=problem.epsilon) if self._inset else self._problem
+        trial = certify(in_play, self._beta, self._residual, np.zeros(len(self._beta)))
         primal = abs(trial.primal)
-        if len(self._beta) < len(beta):  # judge only the rows in play: no round can mend the others
-            in_play = replace(self._problem, epsilon=problem.epsilon)
-            trial = certify(in_play, self._beta, self._residual, np.zeros(len(self._beta)))
+        if len(self._beta) < len(problem.y):
+            primal = abs(problem.dual(*self.whole_state()) + trial.primal - trial.dual)
         gap = (trial.primal - trial.dual) / primal if primal else 0.0
         # Both the certificate's violation and the gap shrink about in step with the pairs' violation.
         factor = _MARGIN * problem.tolerance / max(trial.violation, 1e-300) if violation > problem.tolerance else 1.0
@@ -249,7 +258,9 @@ class _Stage:
             self._rows = self._rows.cached
         self._has_moved[rows] = True
         self._residual -= self._rows.combine(block[moved], change[moved], watch)
-        if self._is_better_whole(now, steps, watch.spent - began, local.itemsize):
+        if len(moved) > _CROWDED * len(block) and len(block) < SIZE:
+            self._working = self._working_set(block, size_for(len(block), len(self._beta)))
+        elif self._is_better_whole(now, steps, watch.spent - began, local.itemsize):
             self._working = None
         return len(moved) > 0
 
@@ -277,8 +288,9 @@ class _Stage:
         self._problem = replace(
             problem, y=problem.y[keep], lower=problem.lower[keep], upper=problem.upper[keep], budget=budget
         )
-        if self._working is not None:
-            carried = np.flatnonzero(np.isin(keep, self._working.members))
-            self._working = WorkingSet(rows, carried) if len(keep) > _USUALLY_WHOLE else None
         self._rows, self.index = rows, self.index[keep]
         self._beta, self._residual = beta[keep], self._residual[keep]
+        if self._working is not None:
+            is_member = np.zeros(len(beta), bool)
+            is_member[members := self._working.members] = True
+            self._working = self._working_set(np.flatnonzero(is_member[keep]), len(members))

@@ -1,4 +1,4 @@
-"""SMO's working set: a fixed number of rows and their kernel block, of which each round replaces a part."""
+"""SMO's working set: some rows and their kernel block, of which each round replaces a part."""
 
 import numpy as np
 
@@ -8,23 +8,30 @@ from svr_core.solvers.problem import Problem
 from svr_core.solvers.rows import Rows
 
 # All tuned.
-SIZE = 672  # rows: few enough to stay in the processor's cache, and no power of two, which would thrash it
+SIZE = 672  # the most rows: few enough to stay in the processor's cache, and no power of two, which would thrash it
+_LEAST_SIZE, _SIZE_STEP = 160, 32
+_PER_MOVER, _PER_ROOT = 3, 2  # rows, for each that is likely to move and for the square root of all
 _CARRIED = 0.6  # the most of a block that is kept for being free
 _OLDEST = 7  # rounds; older members count alike
 
 
+def size_for(movers: float, rows: int) -> int:
+    """With few support vectors, a block need only be worth the round's passes over all the rows."""
+    return int(min(max(_PER_MOVER * movers, _PER_ROOT * rows**0.5, _LEAST_SIZE), SIZE)) // _SIZE_STEP * _SIZE_STEP
+
+
 class WorkingSet:
-    def __init__(self, rows: Rows, carried: Indices) -> None:
-        """`carried`, made up to a full block with any others."""
-        others = np.setdiff1d(np.arange(SIZE), carried, assume_unique=True)
-        self._rows, self.members = rows, np.concatenate([carried, others])[:SIZE]
-        self._ages = np.zeros(SIZE, np.intp)
+    def __init__(self, rows: Rows, carried: Indices, size: int) -> None:
+        """`carried`, made up to `size` with any others."""
+        others = np.delete(np.arange(size), carried[carried < size])
+        self._rows, self.members = rows, np.concatenate([carried, others])[:size]
+        self._ages = np.zeros(size, np.intp)
         self._gram: Floats | None = None
 
     def renew(self, problem: Problem, beta: Floats, residual: Floats, epsilon: float) -> Floats:
         """Bring in the rows that most want to move, and return the members' kernel block."""
         slots = _replace(self.members, self._ages, residual, beta, problem.lower, problem.upper, epsilon)
-        if self._gram is None or len(slots) > SIZE / 2:  # quicker to compute afresh than to patch
+        if self._gram is None or len(slots) > len(self.members) / 2:  # quicker to compute afresh than to patch
             self._gram = self._rows.block(self.members, self.members)
         else:
             _overwrite(self._gram, slots, self._rows.block(self.members[slots], self.members))
@@ -40,17 +47,17 @@ def _replace(
     Returns the slots that changed hands.
     """
     wanted, is_member = np.zeros(len(beta), np.bool_), np.zeros(len(beta), np.bool_)
-    kept = 0
+    kept, size = 0, len(members)
     for age in range(_OLDEST + 1):
-        for slot in range(SIZE):
+        for slot in range(size):
             row = members[slot]
-            if ages[slot] == age and kept < SIZE * _CARRIED and beta[row] != 0 and lower[row] < beta[row] < upper[row]:
+            if ages[slot] == age and kept < size * _CARRIED and beta[row] != 0 and lower[row] < beta[row] < upper[row]:
                 wanted[row], kept = True, kept + 1
-    for slot in range(SIZE):
+    for slot in range(size):
         is_member[members[slot]] = True
         ages[slot] = min(ages[slot] + 1, _OLDEST) if wanted[members[slot]] else 0
 
-    stripes = (SIZE - kept) // 2
+    stripes = (size - kept) // 2
     risers, fallers = np.full(stripes, -1), np.full(stripes, -1)
     most_rising, most_falling = np.full(stripes, -np.inf), np.full(stripes, -np.inf)
     for first in range(0, len(beta), stripes):
@@ -69,7 +76,7 @@ def _replace(
             if row >= 0:
                 wanted[row] = True
 
-    slots, changed, slot = np.empty(SIZE, np.intp), 0, 0
+    slots, changed, slot = np.empty(size, np.intp), 0, 0
     for stripe in range(stripes):
         for row in (risers[stripe], fallers[stripe]):
             if row >= 0 and not is_member[row]:
