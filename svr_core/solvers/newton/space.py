@@ -10,8 +10,7 @@ import numpy as np
 from svr_core.common.arrays import Floats, Indices
 from svr_core.common.compiling import compiled
 from svr_core.common.gathering import gather
-from svr_core.common.machine import share
-from svr_core.solvers import costs, lapack
+from svr_core.solvers import lapack
 from svr_core.solvers.newton.chain import Chain, multiply
 
 _STRIP = 2048  # tuned: rows at a time
@@ -28,12 +27,7 @@ class Space:
     def values(self, weights: Floats) -> Floats:
         """w·φ(x) for every row."""
         rank = len(self.features)
-        values = np.empty(self.features.shape[1])
-
-        def part(start: int, stop: int) -> None:
-            np.matmul(weights[:rank], self.features[:, start:stop], values[start:stop])
-
-        share(part, len(values), self.features.size * costs.FEATURE_VALUE)
+        values = weights[:rank] @ self.features
         if len(self.chain.order):
             multiply(self.chain, weights[rank:], values)
         return values
