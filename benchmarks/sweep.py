@@ -96,6 +96,10 @@ class Result:
     def ratio(self) -> float:
         return self.peer_seconds / self.seconds
 
+    @property
+    def counts(self) -> bool:
+        return not self.is_capped and max(self.seconds, self.peer_seconds) > _NOTICEABLE
+
 
 def measure(case: Case, peers: Peers, cap: float, clock: Callable[[], float]) -> Result:
     deadline = clock() + cap
@@ -128,9 +132,9 @@ def main() -> None:
     peers = Peers(clock)
     cases = (draw(arguments.seed, index, arguments.rows) for index in range(arguments.problems))
     results = [measure(case, peers, arguments.cap, clock) for case in cases]
-    compared = [r for r in results if not r.is_capped and max(r.seconds, r.peer_seconds) > _NOTICEABLE]
-    compared.sort(key=lambda result: result.ratio)
-    compared[:_TIMED_AGAIN] = [measure_again(r, peers, arguments.cap, clock) for r in compared[:_TIMED_AGAIN]]
+    compared = sorted((result for result in results if result.counts), key=lambda result: result.ratio)
+    again = (measure_again(result, peers, arguments.cap, clock) for result in compared[:_TIMED_AGAIN])
+    compared[:_TIMED_AGAIN] = [result for result in again if result.counts]
     table("The ten worst ratios", ["work", "route", "ours, ms", "quickest peer, ms", "ratio", "at equal accuracy"])
     for result in sorted(compared, key=lambda result: result.ratio)[:10]:
         exact = peers.quickest(result.case, arguments.cap, must_close_gap=True)

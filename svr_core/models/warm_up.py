@@ -40,7 +40,8 @@ def warm_up() -> None:
     warm_up_small_fits()
     for kernel in (RBF(), Laplacian()):
         _fit_once(3000, 1, kernel, epsilon=0)
-    _fit_once(2200, 6, RBF())
+    _fit_once(3000, 2, RBF(0.3))  # a rank above the number of free rows
+    _fit_once(2200, 6, RBF(0.2), C=10)  # a working set and a cache
     _fit_once(300, 4, RBF(0.25), C=300)  # slow enough for a free step
 
 

@@ -12,14 +12,15 @@ from oracles import assert_certified, gram, noisy
 
 import svr_core
 from svr_core import RBF, Laplacian, Linear, Periodic, Polynomial, Sigmoid, Stopped, fit
+from svr_core.common import machine
 from svr_core.data.generators import Recipe
 from svr_core.data.source import generate
 from svr_core.experiment.experiment import Data
 from svr_core.models import baselines
 from svr_core.models.svr import expected_seconds
 from svr_core.models.warm_start import WORKSPACES
+from svr_core.solvers import routes, workspace
 from svr_core.solvers import rows as row_sources
-from svr_core.solvers import workspace
 from svr_core.solvers.newton import factor
 from svr_core.solvers.newton.streamed import StreamedFactor
 from svr_core.solvers.smo import solver as smo
@@ -92,6 +93,35 @@ def test_few_support_vectors_among_many_rows_need_no_factor():
     assert (model.route, WORKSPACES[model].factor) == ("SMO", None)
     values = gram(RBF(0.5), X, X[model.support]) @ model.beta[model.support] + model.intercept
     assert np.abs(y - values).max() == pytest.approx(0.3, abs=1e-3)
+
+
+@pytest.mark.parametrize("kernel", [RBF(0.5), Polynomial(3, 0.5, 1.0), Linear()], ids=str)
+@pytest.mark.parametrize("rows", [600, 2000])
+def test_a_wide_tube_is_solved_on_small_blocks(monkeypatch, kernel, rows):
+    X, y = noisy(rows, noise=0.02)
+    sizes, take_steps = [], smo.take_steps
+    monkeypatch.setattr(smo, "take_steps", lambda block, *rest: sizes.append(len(block)) or take_steps(block, *rest))
+    model = fit(X, y, kernel=kernel, C=100, epsilon=0.45 * np.ptp(y))
+    assert_certified(model, X, y)
+    assert model.route == "SMO" and max(sizes) < 500
+
+
+def test_a_working_set_grows_when_the_support_was_underestimated(monkeypatch):
+    X, y = noisy(2700, 6)
+    usual = fit(X, y, kernel=RBF(0.2), C=10)
+    monkeypatch.setattr(routes, "_likely_support", lambda *_: 1)
+    model = fit(X, y, kernel=RBF(0.2), C=10)
+    assert_certified(model, X, y)
+    assert model.steps < 1.3 * usual.steps
+
+
+@pytest.mark.parametrize("cores", [2, 3, 8])
+def test_shared_work_covers_each_item_once(monkeypatch, cores):
+    monkeypatch.setattr(machine, "CORES", cores)
+    for size, work in itertools.product([1, 128, 129, 200, 673, 50_001], [1e5, 3e5, 1e6, 1e12]):
+        pieces = []
+        machine.share(lambda start, stop: pieces.append(range(start, stop)), size, work)  # noqa: B023
+        assert all(pieces) and sorted(itertools.chain(*pieces)) == list(range(size))
 
 
 def test_the_expected_time_tells_seconds_from_minutes():

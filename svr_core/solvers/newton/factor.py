@@ -164,7 +164,7 @@ class Basis:
         if self.pivots is None or self.triangle is None:
             return points[: self.rank], np.zeros(points.shape[1])
         block, diagonal = self.form.matrix(self.pivots, np.arange(self.rank), points), self.form.diagonal(points)
-        _substitute(self.triangle, block, leftover := diagonal.copy(), 0, len(diagonal))
+        _substitute(self.triangle.T, block, leftover := diagonal.copy(), 0, len(diagonal))
         return block, np.abs(leftover) + FINEST / 4 * diagonal
 
     def strips(self, X: Floats) -> Iterator[tuple[slice, Floats, Floats]]:
@@ -229,26 +229,26 @@ def _eliminate(
         rows.form.fill(False, rows.points, pivots, rows.points, new, slots, first, last)
         if rank:
             lapack.subtract_rows(known, features, new, first, last)
-        _substitute(triangle, new, leftover, first, last)
+        _substitute(triangle.T, new, leftover, first, last)
 
 
 @compiled
-def _substitute(triangle: Floats, block: Floats, leftover: Floats, start: int, stop: int) -> None:
-    """block ← triangle⁻ᵀ·block in the columns from start to stop, and take its squares off `leftover`."""
+def _substitute(lower: Floats, block: Floats, leftover: Floats, start: int, stop: int) -> None:
+    """block ← lower⁻¹·block in the columns from start to stop, and take its squares off `leftover`."""
     for first in range(start, stop, _TILE):
         left = leftover[first : min(first + _TILE, stop)]
         for k in range(len(block)):
             row = block[k, first:]
             for m in range(0, k - 3, 4):
-                a, b, c, d = triangle[m, k], triangle[m + 1, k], triangle[m + 2, k], triangle[m + 3, k]
+                a, b, c, d = lower[k, m], lower[k, m + 1], lower[k, m + 2], lower[k, m + 3]
                 p, q, r, s = (block[m, first:], block[m + 1, first:], block[m + 2, first:], block[m + 3, first:])
                 for j in range(len(left)):
                     row[j] = row[j] - a * p[j] - b * q[j] - c * r[j] - d * s[j]
             for m in range(k - k % 4, k):
-                a, p = triangle[m, k], block[m, first:]
+                a, p = lower[k, m], block[m, first:]
                 for j in range(len(left)):
                     row[j] -= a * p[j]
-            inverse = 1 / triangle[k, k]
+            inverse = 1 / lower[k, k]
             for j in range(len(left)):
                 row[j] *= inverse
                 left[j] -= row[j] * row[j]

@@ -31,7 +31,7 @@ class WorkingSet:
     def renew(self, problem: Problem, beta: Floats, residual: Floats, epsilon: float) -> Floats:
         """Bring in the rows that most want to move, and return the members' kernel block."""
         slots = _replace(self.members, self._ages, residual, beta, problem.lower, problem.upper, epsilon)
-        if self._gram is None or len(slots) > len(self.members) / 2:  # quicker to compute afresh than to patch
+        if self._gram is None or len(self.members) < SIZE or len(slots) > SIZE / 2:  # quicker afresh than patched
             self._gram = self._rows.block(self.members, self.members)
         else:
             _overwrite(self._gram, slots, self._rows.block(self.members[slots], self.members))
