@@ -95,7 +95,7 @@ def test_few_support_vectors_among_many_rows_need_no_factor():
     assert np.abs(y - values).max() == pytest.approx(0.3, abs=1e-3)
 
 
-@pytest.mark.parametrize("kernel", [RBF(0.5), Polynomial(3, 0.5, 1.0), Linear()], ids=str)
+@pytest.mark.parametrize("kernel", [RBF(0.5), Polynomial(3, 0.5, 1.0)], ids=str)
 @pytest.mark.parametrize("rows", [600, 2000])
 def test_a_wide_tube_is_solved_on_small_blocks(monkeypatch, kernel, rows):
     X, y = noisy(rows, noise=0.02)

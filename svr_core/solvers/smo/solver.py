@@ -124,7 +124,7 @@ class _Stage:
         self._whole_beta, self._whole_residual = self._beta, self._residual = beta.copy(), residual.copy()
         now = standing(problem, self._beta, self._residual, problem.spare(self._beta))
         self.index, self._has_moved = np.arange(len(beta)), beta != 0
-        movers = np.count_nonzero(self._violations(now) >= 0) if self._has_moved.any() else support
+        movers = int(np.count_nonzero(self._violations(now) >= 0)) if self._has_moved.any() else support
         self._working = self._working_set(self.index[:0], size_for(movers, len(beta)))
         self.begins_whole = self._working is None
         self._began = self._pairs_since = watch.spent
