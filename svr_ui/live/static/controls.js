@@ -159,7 +159,7 @@ const presenter = (name, look) => ({ node: element("button", { name, className: 
 const heading = (name, look) => ({ node: box("control heading", look.label), show() {} });
 
 const KINDS = { slider, menu, chips, switch: toggle, button, fold, present: presenter, heading };
-const DRESS = ["help", "unit", "summary", "thumbnail"]; // what may change in a control that stays
+const UNDRESSED = { help: 0, unit: 0, summary: 0, thumbnail: 0 }; // what may change in a control that stays
 
 export class Controls {
   made = new Map();
@@ -173,7 +173,7 @@ export class Controls {
   update(specs) {
     const [kept, placed, homes] = [new Map(), [], {}];
     for (const { name, look, place, value } of specs) {
-      const key = JSON.stringify([name, look], (field, part) => (DRESS.includes(field) ? undefined : part));
+      const key = JSON.stringify([name, { ...look, ...UNDRESSED }]);
       const known = this.made.get(key);
       const control = known ?? this.given[look.kind] ?? KINDS[look.kind](name, look, this.line);
       const dress = JSON.stringify(look);

@@ -2,6 +2,7 @@
 const DASHES = { dot: [2, 2.5], dash: [7, 5], longdash: [12, 5], dashdot: [8, 4, 2, 4] };
 const CROWD = 200; // markers
 const BATCH = 32; // shapes to a path: each path has a fixed cost, and a very long one is slow to fill
+const [UNSEEN, LONGEST_RUN] = [0.1, 12]; // pixels, and points to one stroke: most of a line's cost is its corners
 
 function outline(pen, x, y, corners) {
   pen.moveTo(x + corners[0], y + corners[1]);
@@ -47,6 +48,17 @@ function paintMarkers(pen, { marker }, xs, ys, scale) {
   }
 }
 
+/** Whether the points between those two follow the line from one to the other, too closely to show. */
+function isStraight(xs, ys, first, last) {
+  const [dx, dy] = [xs[last] - xs[first], ys[last] - ys[first]];
+  for (let k = first + 1; k < last; k++) {
+    const [x, y] = [xs[k] - xs[first], ys[k] - ys[first]];
+    const along = Math.min(Math.max((x * dx + y * dy) / (dx * dx + dy * dy), 0), 1);
+    if (!((x - along * dx) ** 2 + (y - along * dy) ** 2 < UNSEEN ** 2)) return false;
+  }
+  return true;
+}
+
 function paintLines(pen, { line, fillcolor }, xs, ys, scale) {
   pen.strokeStyle = line.color;
   pen.lineWidth = line.width * scale;
@@ -57,9 +69,11 @@ function paintLines(pen, { line, fillcolor }, xs, ys, scale) {
   for (let i = 0; i < xs.length; ) {
     pen.beginPath();
     for (let shapes = 0; shapes < batch && i < xs.length; shapes++, i++) {
-      for (const first = i; Number.isFinite(xs[i] + ys[i]); i++) {
-        if (i === first) pen.moveTo(xs[i], ys[i]);
+      for (let corner = -1; Number.isFinite(xs[i] + ys[i]); i++) {
+        if (corner >= 0 && i - corner < LONGEST_RUN && isStraight(xs, ys, corner, i + 1)) continue;
+        if (corner < 0) pen.moveTo(xs[i], ys[i]);
         else pen.lineTo(xs[i], ys[i]);
+        corner = i;
       }
     }
     if (fillcolor) pen.fill();
@@ -85,12 +99,15 @@ export function freshPen(canvas, width, height) {
   return pen;
 }
 
-export function paintSwatch(canvas, trace) {
+/** The address of a small picture. A canvas would be a layer of its own, which the browser handles in every frame. */
+export function swatch(trace) {
+  const canvas = document.createElement("canvas");
   const pen = freshPen(canvas, 20, 14);
   const style = { ...(trace.meta?.swatch ?? trace), opacity: 1 };
   if (style.mode === "markers") paint(pen, { ...style, marker: { ...style.marker, size: 8 } }, [10], [7]);
   else if (style.fillcolor) paint(pen, style, [1, 19, 19, 1, 1], [2, 2, 12, 12, 2]);
   else paint(pen, { ...style, line: { ...style.line, width: Math.max(style.line.width, 2) } }, [1, 19], [7, 7]);
+  return canvas.toDataURL();
 }
 
 export function paintThumbnail(canvas, heights) {

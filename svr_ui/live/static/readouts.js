@@ -1,6 +1,6 @@
 // The words and numbers around the plots.
 import { box, element, oneStop, plain, setText, update } from "./dom.js";
-import { paintSwatch } from "./marks.js";
+import { swatch } from "./marks.js";
 
 const MOST_HIDDEN = 13; // whose tags fit in one option of a link
 
@@ -81,9 +81,8 @@ export class Legend {
   }
 
   entry(layer, trace) {
-    const swatch = element("canvas");
-    paintSwatch(swatch, trace);
-    const button = element("button", { name: "layer", value: layer, title: "Hide or show", ariaPressed: this.shows(trace) }, swatch, plain(trace.name));
+    const picture = element("span", { className: "swatch", ariaHidden: true, style: `content: url(${swatch(trace)})` });
+    const button = element("button", { name: "layer", value: layer, title: "Hide or show", ariaPressed: this.shows(trace) }, picture, plain(trace.name));
     button.dataset.layer = layer;
     button.onclick = () => {
       if (!this.hidden.delete(tag(layer))) this.hidden.add(tag(layer));
