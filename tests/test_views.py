@@ -203,6 +203,9 @@ def test_the_slider_of_a_wide_table_reaches_a_smaller_gamma():
         return next(control.look["low"] for control in controls if control.name == "gamma")
 
     assert (lowest("sine"), lowest("distractors")) == (1e-3, 1e-4)
+    each = Experiment(Data.of(generate(Recipe("distractors"))), Settings(Laplacian((0.1,) * 10)))
+    controls = ExploreView(Visitor(each, {"explore.gamma-columns": "open"})).controls()
+    assert [control.look["low"] for control in controls if control.name.startswith("gamma-columns-")] == [1e-4] * 10
 
 
 def test_a_page_that_opens_on_a_long_fit_shows_the_one_before_once():

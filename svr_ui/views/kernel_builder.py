@@ -7,7 +7,7 @@ from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
-from svr_core.common.parameters import PENALTY
+from svr_core.common.parameters import PENALTY, Parameter
 from svr_core.experiment import kernel_parts
 from svr_core.experiment.kernel_parts import KERNELS, MAX_FACTORS, MAX_PARTS, Knob, Part
 from svr_core.experiment.methods import SVR
@@ -131,10 +131,14 @@ class KernelBuilder:
         shown = (knob for knob in kernel_parts.knobs(self._kernel) if knob.parameter.name not in self.without)
         return [knob for knob in shown if (knob.part, knob.factor) == (p, f)]
 
-    def _slider(self, knob: Knob, place: Place) -> Control:
+    def _on_slider(self, knob: Knob) -> Parameter:
         own = replace(knob.parameter, name=knob.attribute, symbol=knob.parameter.symbol.split()[0])
-        if own.per_feature:  # distances grow with the number of features, so the useful γ falls
-            own = replace(own, low=own.low / 10 ** round(math.log10(self.view.visitor.experiment.dataset.X.shape[1])))
+        # Distances grow with the number of features, so the useful γ falls.
+        features = self.view.visitor.experiment.dataset.X.shape[1] if own.per_feature else 1
+        return replace(own, low=own.low / 10 ** round(math.log10(features)))
+
+    def _slider(self, knob: Knob, place: Place) -> Control:
+        own = self._on_slider(knob)
         turn = partial(self._turn, knob)
         name = self.prefix + knob.parameter.name
         return typed_past_its_ends(
@@ -153,7 +157,7 @@ class KernelBuilder:
         controls = [self.view.option_fold(name, "For each column", place=place)]
         if self.view.is_open(name) and len(gammas) == dataset.X.shape[1]:
             for k, (column, span) in enumerate(zip(dataset.columns, dataset.spans, strict=True)):
-                own, apply = replace(knob.parameter, symbol="γ"), partial(turn, span)
+                own, apply = self._on_slider(knob), partial(turn, span)
                 one = slider(own, gammas[span.start], apply, name=f"{name}-{k}", place=name, words=column.name)
                 controls.append(typed_past_its_ends(one, apply))
         return controls
