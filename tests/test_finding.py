@@ -13,6 +13,7 @@ from svr_core.analysis.likelihood import Pairs, Shape, Size, Term, log_likelihoo
 from svr_core.analysis.naive import naive
 from svr_core.analysis.search import search_models
 from svr_core.analysis.timeline import WEEK, later_times
+from svr_core.analysis.wild_rows import without_wild_rows
 from svr_core.data.dataset import Selection, prepare
 from svr_core.data.features import Column
 from svr_core.data.source import Source
@@ -202,6 +203,15 @@ def test_folds_keep_groups_whole(groups):
     folds = make_folds(dataset)
     assert sorted(np.concatenate([fold.test for fold in folds])) == dataset.training.tolist()
     assert not any(np.intersect1d(dataset.groups[fold.train], dataset.groups[fold.test]).size for fold in folds)
+
+
+@pytest.mark.parametrize("spread", [0, 0.003, 0.01, 0.1])
+def test_a_steep_clean_curve_has_no_wild_rows_but_the_planted_one(spread):
+    x = np.random.default_rng(0).uniform(0, 100, 2000)
+    y = 2 + 0.5 * x + 0.002 * x**2 + spread * noise(2000)
+    y[7] += 3
+    dataset = dataset_of(y, x=x)
+    assert np.flatnonzero(without_wild_rows(dataset).held_out != dataset.held_out).tolist() == [7]
 
 
 @pytest.mark.parametrize("slip", [10, 1000])

@@ -17,6 +17,7 @@ _BULK = (0.05, 0.95)
 _FAR, _FAR_IN_LOGS = 1.5, 0.75  # widths of the bulk
 _NEIGHBOURS, _STRETCH = 7, 25  # points in the running median, and around each for the usual miss
 _USUAL_MISS, _FAR_FROM_CURVE = 65, 5  # a percentile, and a multiple of it: about four standard deviations
+_MISS_PER_STEP = 0.8  # a little under what pure noise gives
 _SWELLING = 1.25  # of y's standard deviation: with less, they do no harm
 
 
@@ -43,10 +44,10 @@ def without_wild_rows(dataset: Dataset) -> Dataset:
 def _off_the_curve(x: Floats, y: Floats) -> Mask:
     """Points far from the running median, against how far the points around them lie from it."""
     order, wild = np.argsort(x, kind="stable"), np.zeros(len(y), bool)
-    misses = np.abs(y[order] - median_filter(y[order], _NEIGHBOURS, mode="mirror"))
-    usual = np.maximum(
-        percentile_filter(misses, _USUAL_MISS, _STRETCH, mode="mirror"), np.percentile(misses, _USUAL_MISS)
-    )
+    misses = np.abs(y[order] - median_filter(y[order], _NEIGHBOURS, mode="nearest"))  # a slope has no mirror image
+    # Where y climbs faster than its noise, most points are their own median, and only the steps show its scale.
+    least = max(np.percentile(misses, _USUAL_MISS), _MISS_PER_STEP * np.median(np.abs(np.diff(y[order]))))
+    usual = np.maximum(percentile_filter(misses, _USUAL_MISS, _STRETCH, mode="mirror"), least)
     wild[order] = (misses > _FAR_FROM_CURVE * usual) & (usual > 0)
     return wild
 
