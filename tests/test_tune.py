@@ -8,8 +8,10 @@ from scipy.stats import sem
 
 from svr_core import RBF, Linear, Periodic, Stopped
 from svr_core.analysis.folds import make_folds
+from svr_core.analysis.grids import grid_values
 from svr_core.analysis.scores import cross_validate
 from svr_core.analysis.search import finished_search
+from svr_core.common.parameters import PENALTY
 from svr_core.experiment.experiment import Experiment
 from svr_core.experiment.settings import Settings
 from svr_ui.live.frame import Job
@@ -59,6 +61,24 @@ def test_a_listed_model_can_be_previewed_picked_on_linked_to_and_applied():
     assert shown(drawn(linked(view))) == shown(drawn(TuneView(view.visitor))) == shown(frame)
     assert shown(act(view, "apply"))[:2] == ("In use", shown(frame)[1])
     assert type(view.visitor.settings.kernel) is type(ranked[1].settings.kernel)
+
+
+def test_a_slider_moves_the_preview_and_leaves_the_settings_in_use():
+    view = opened("size=40")
+    start = view.visitor.settings
+    drawn(view)
+    picked = shown(act(view, "pick", {"x": 9, "y": 8}))[1]
+    title, caption, *_ = shown(frame := act(view, "epsilon", 0.3))
+    assert (title, view.visitor.settings) == ("Preview", start)
+    assert set(caption.split(", ")) - set(picked.split(", ")) == {"ε = 0.3"}
+    assert shown(drawn(linked(view))) == shown(frame)
+    assert shown(act(view, "kernel", "laplacian"))[0] == shown(act(view, "epsilon", 0.2))[0] == "In use"
+
+
+@pytest.mark.parametrize("value", [0.00104, 0.00176, 0.3, 1049, 99_400])
+def test_a_grid_reaches_the_value_that_it_is_drawn_around(value):
+    values = grid_values(PENALTY, 10, 1, value)
+    assert values[0] <= value <= values[-1]
 
 
 def test_a_preview_lapses_when_another_page_changes_the_settings():

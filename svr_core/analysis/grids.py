@@ -1,6 +1,7 @@
 """The values to try for each parameter, and the path of the fit along one of them."""
 
 from collections.abc import Iterator, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -24,8 +25,14 @@ def grid_values(parameter: Parameter, count: int, features: int, *around: float)
         high = low * _PART_REACH**2
     else:
         return rounded(parameter, np.linspace(parameter.low, parameter.high, count))
-    ends = np.clip([low, high, *filter(None, around)], parameter.low, parameter.high)
+    beside = [two_digits for value in filter(None, around) for two_digits in _either_side(value)]
+    ends = np.clip([low, high, *beside], parameter.low, parameter.high)
     return rounded(parameter, np.geomspace(ends.min(), ends.max(), count))
+
+
+def _either_side(value: float) -> list[float]:
+    """The nearest two-digit numbers, so that rounding cannot leave the value off the grid's end."""
+    return [float(Context(2, way).create_decimal(str(value))) for way in (ROUND_FLOOR, ROUND_CEILING)]
 
 
 def rounded(parameter: Parameter, values: np.ndarray) -> list[float]:

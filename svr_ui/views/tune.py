@@ -48,9 +48,9 @@ class TuneView(View):
         self._path: dict[Settings, tuple[int, np.ndarray]] = {}  # support vectors, and some rows' β / C
 
     def controls(self) -> list[Control]:
-        """They show what is previewed, so that moving one applies the preview with that change."""
+        """They show what is previewed."""
         settings, axes = self._preview.settings, [scale.parameter.name for scale in self._scales()]
-        builder = KernelBuilder(self, settings, self._use, without=axes)
+        builder = KernelBuilder(self, settings, self._change, without=axes)
         resume = button("resume", "Resume", partial(setattr, self, "_paused", False), place="tools", primary=True)
         return [
             self.option_choice("mode", "", _MODES, place="tools", chips=True),
@@ -59,7 +59,7 @@ class TuneView(View):
             *[resume] * self._paused,
             *builder.controls(),
             *fit_controls.sliders(
-                settings, self._dataset, self._use, [p for p in settings.parameters[:2] if p.name not in axes]
+                settings, self._dataset, self._change, [p for p in settings.parameters[:2] if p.name not in axes]
             ),
             *fit_controls.advanced(settings, self._use),
             *builder.advanced(),
@@ -262,6 +262,16 @@ class TuneView(View):
         self.visitor.use_settings(settings)
         self._preview.clear()
         self._paused = False
+
+    def _change(self, settings: Settings) -> None:
+        """A number moves the preview, if there is one. A preview can hold no other change, so that applies it."""
+        shown = self._preview.settings
+        is_alike = settings.parameters == shown.parameters
+        numbers = {p.name: settings.value(p.name) for p in shown.parameters} if is_alike else {}
+        if shown == self.visitor.settings or changed(shown, numbers) != settings:
+            return self._use(settings)
+        self._paused = False
+        return self._preview.show(settings)
 
     def _pick(self, touch: Touch) -> None:
         origin, places = self._preview.origin, zip(self._scales(), (touch.x, touch.y), strict=False)

@@ -89,7 +89,7 @@ def _as_text(fields: Mapping[str, str | float]) -> tuple[str, ...]:
 def differences(origin: Settings, settings: Settings) -> dict[str, float]:
     """Rounded, since the mean of a γ for each column comes back a little off what it was set to."""
     values = {p.name: settings.value(p.name) for p in origin.parameters}
-    return {name: float(f"{value:.4g}") for name, value in values.items() if value != origin.value(name)}
+    return {name: float(f"{value:.8g}") for name, value in values.items() if value != origin.value(name)}
 
 
 def changed(origin: Settings, values: Mapping[str, float]) -> Settings:
