@@ -84,6 +84,31 @@ def test_a_random_walk_over_every_view_never_fails(name, caplog):
     assert not caplog.records, caplog.text
 
 
+@pytest.mark.parametrize("kind", VIEWS, ids=lambda kind: kind.key)
+def test_no_open_line_is_filled(kind):
+    """A fill joins a line's ends, and only an upright or level join is no false edge."""
+    view = kind(Visitor(Experiment(Data.of(generate(Recipe("sine", 20))))))
+    menus = [each for each in view.controls() if each.name in ("mode", "part", "show", "detail")]
+    for name, value in [("refresh", None), *((each.name, key) for each in menus for key, _ in each.look["options"])]:
+        for control in view.controls():
+            if control.name == name:
+                control.apply(value)
+        *_, frame = view.frames(Job())
+        for trace in (each for plot in frame.plots for each in plot.figure["data"] if each.get("fill") == "toself"):
+            points = np.ma.masked_invalid(np.column_stack([trace["x"], trace["y"]]))
+            for piece in np.ma.clump_unmasked(points.sum(axis=1) * points[:, 0]):
+                assert np.isclose(points[piece][0], points[piece][-1]).any(), (name, value, trace["name"])
+
+
+def test_a_few_support_vectors_are_drawn_over_the_curve_and_a_crowd_under_it():
+    def on_top(epsilon):
+        data = Data.of(generate(Recipe("sine", 1000)))
+        *_, frame = ExploreView(Visitor(Experiment(data, Settings(epsilon=epsilon)))).frames(Job())
+        return [trace["legendgroup"] for trace in frame.plots[0].figure["data"][-3:]]
+
+    assert (on_top(0.7), on_top(0.1)) == (["curve", "bounded", "free"], ["bounded", "free", "curve"])
+
+
 def test_a_frame_does_not_claim_a_change_that_the_page_made_while_it_was_drawn():
     class Overtaken(ExploreView):
         def frames(self, job):

@@ -16,6 +16,8 @@ from svr_ui.figures.style import Figure, Range, Trace, axis, band, figure, padde
 CURVE_POINTS, MOST_CURVE_POINTS = 500, 2000
 _POINTS_A_CYCLE, _FEWEST_POINTS_A_CYCLE = 24, 4
 _MANY_CYCLES = 20  # past which a thick line would hide the points
+_FEW_SUPPORT = 100  # drawn
+_LAST_IN_LEGEND = 1001  # past Plotly's default rank
 _BAND = 1.96  # standard deviations that hold 95% of a normal distribution
 
 
@@ -103,13 +105,16 @@ def fit_traces(
     )
     if cycles_in(fitted, window.x) > _MANY_CYCLES:
         curve = restyled(curve, width=1.3)
-    marks = [
-        *slack_traces(fitted, shown, dataset.X[:, 0], dataset.y),
-        *role_traces(
-            fitted, shown, dataset.X[:, 0], dataset.y, grab="move" if movable else None, scale=0.7 if small else 1
-        ),
-    ]
-    return [*bands, *marks, curve] if is_crowded(shown) else [*bands, curve, *marks]
+    slacks = slack_traces(fitted, shown, dataset.X[:, 0], dataset.y)
+    points = role_traces(
+        fitted, shown, dataset.X[:, 0], dataset.y, grab="move" if movable else None, scale=0.7 if small else 1
+    )
+    if not is_crowded(shown):
+        return [*bands, curve, *slacks, *points]
+    # A crowd would hide the curve, and the curve would hide a few support vectors, which are the last roles.
+    is_sparse = fitted.model.tube and np.count_nonzero(fitted.beta[shown]) < _FEW_SUPPORT
+    under = len(points) - 2 * bool(is_sparse)
+    return [*bands, *slacks, *points[:under], curve | {"legendrank": _LAST_IN_LEGEND}, *points[under:]]
 
 
 def truth_traces(dataset: Dataset, window: Window) -> list[Trace]:

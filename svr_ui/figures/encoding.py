@@ -14,7 +14,7 @@ _FLOAT = np.dtype("<f8")
 _DATE_LIMITS = (-6.2e13, 2.5e14)  # the years 5 to 9892, in milliseconds
 # What the live plot's canvas can paint of a scatter trace; `marks.js` does the painting.
 _PAINTED = {"type", "name", "legendgroup", "showlegend", "x", "y", "mode", "line", "marker", "opacity", "meta"}
-_PAINTED |= {"fill", "fillcolor", "hoverinfo", "hovertemplate", "customdata"}
+_PAINTED |= {"fill", "fillcolor", "hoverinfo", "hovertemplate", "customdata", "legendrank"}
 
 
 def to_json(value: Any) -> str:

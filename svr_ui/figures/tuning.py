@@ -108,5 +108,5 @@ def support_figure(scale: Scale, counts: Sequence[int], total: int, chosen: floa
 
 def beta_path_figure(scale: Scale, shares: Floats, chosen: float) -> Figure:
     """`shares` has a row for each point: its β / C along the axis."""
-    paths = unlisted(curves("bump", np.arange(shares.shape[1], dtype=float), shares))
-    return _along(scale, [paths], "β / C", (-1.1, 1.1), chosen)
+    paths = restyled(curves("support", np.arange(shares.shape[1], dtype=float), shares), width=1) | {"opacity": 0.6}
+    return _along(scale, [unlisted(paths)], "β / C", (-1.1, 1.1), chosen)

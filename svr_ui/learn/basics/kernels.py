@@ -131,7 +131,7 @@ def _similarity(gamma: float) -> Scene:
         {**curve, "name": "The bumps, added up"},
         *dots_by_role(model),
     ]
-    alike = unlisted(restyled(trace("bump", x, model.kernel(np.zeros(1), x)[0]), color=GREEN, width=2.5))
+    alike = unlisted(trace("support", x, model.kernel(np.zeros(1), x)[0], name="Similarity"))
     strip = figure([alike], axis("", window.x) | {"nticks": 6}, axis("similarity", (-0.08, 1.12)) | {"dtick": 1})
     error, count = average_error(HILLS_Y, model.predict(HILLS_X)), len(model.support)
     return Scene(

@@ -2,6 +2,7 @@
 import { box, element, oneStop, plain, setText, update } from "./dom.js";
 import { swatch } from "./marks.js";
 
+const USUAL_RANK = 1000; // in a legend, as in Plotly
 const MOST_HIDDEN = 13; // whose tags fit in one option of a link
 
 /** Labelled numbers. Their nodes are kept from frame to frame, as a drag changes only the digits. */
@@ -70,7 +71,8 @@ export class Legend {
 
   update(plots) {
     const layers = new Map();
-    for (const trace of plots.flatMap(({ figure }) => figure.data)) {
+    const rank = ({ legendrank }) => legendrank ?? USUAL_RANK;
+    for (const trace of plots.flatMap(({ figure }) => figure.data).sort((a, b) => rank(a) - rank(b))) {
       if (trace.legendgroup && trace.showlegend !== false && !layers.has(trace.legendgroup)) layers.set(trace.legendgroup, trace);
     }
     const listed = [...layers].map(([layer, { name, line }]) => layer + name + line?.color + line?.dash).join();
