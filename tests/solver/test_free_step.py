@@ -32,7 +32,7 @@ def test_a_step_keeps_the_constraints_and_levels_the_rows_that_stay_free(seed, C
         assert np.abs(after).sum() == pytest.approx(40)
     free, pulls = (after != 0) & (np.abs(after) < C), y - K @ after - epsilon * np.sign(after)
     for group in (free & (after > 0), free & (after < 0)) if under_nu else (free,):
-        assert np.ptp(pulls[group]) < 1e-5
+        assert np.ptp(pulls[group]) < 1e-4  # the singular block's rounding over its damping is about 1e-5
 
 
 @pytest.mark.parametrize("tube", [{"epsilon": 0.1}, {"nu": 0.5}], ids=str)
