@@ -10,6 +10,7 @@ from svr_ui.figures.style import LAYERS, POSITION, Trace, restyled, strokes, tra
 
 DRAWN, EXPORTED = 2000, 20_000  # points on screen, and in a downloaded figure
 _CROWD = 400  # marks, past which they are drawn finer
+_SUPPORT_AS_POINTS = 6  # bounded support vectors shrink by their own number, so that a few stay in sight
 _FREE_COUNTS = (20, 120)  # over which the diamonds shrink, or they would hide the curve
 _ROLE_LAYERS = {Role.INSIDE: "inside", HELD_OUT_ROLE: "held_out", Role.BOUNDED: "bounded", Role.FREE: "free"}
 _WHERE = "<b>Row %{customdata[0]:d}</b>" + POSITION
@@ -79,12 +80,12 @@ def role_traces(
     fitted: Fitted, shown: Indices, x: Floats, y: Floats, *, grab: str | None = None, scale: float = 1.0
 ) -> list[Trace]:
     """One trace for each role, in the order of `role_rows`."""
-    scale *= marker_scale(len(shown))
     largest = float(np.abs(fitted.beta).max()) or 1.0
     traces = []
     for role, rows in role_rows(fitted, shown):
         layer = _ROLE_LAYERS[role] if fitted.model.tube or role == HELD_OUT_ROLE else "point"
-        size = LAYERS[layer]["marker"]["size"] * scale
+        crowd = min(len(shown), _SUPPORT_AS_POINTS * len(rows)) if role == Role.BOUNDED else len(shown)
+        size = LAYERS[layer]["marker"]["size"] * scale * marker_scale(crowd)
         if role == Role.FREE:
             size = (
                 max(size, 8)
