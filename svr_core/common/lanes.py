@@ -13,10 +13,12 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
 
-_BYTES = 128  # four AVX2 registers: two such runs keep the arithmetic units full, and leave registers to spare
+# Four AVX-512 or AVX2 registers: two such runs keep the arithmetic units full, and leave registers to spare.
+_BYTES = 256 if "+avx512f" in get_host_cpu_features() else 128
 _CACHE_LINE = 64  # bytes
 Lanes = Any  # they exist in compiled code alone
 
