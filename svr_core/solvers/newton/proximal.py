@@ -34,7 +34,7 @@ def refine(problem: Problem, factor: Factor, watch: Watch, state: Iterate, aim: 
     """Yield `state` each time that it solves a step exactly and seems within `aim`, and once at the end."""
     residual = problem.y - factor.values(state.weights) - state.intercept
     rows, _ = _rows_in_play(problem, factor, state, residual)
-    sub = None
+    sub, is_steady = None, False
     for _ in range(_MAX_STEPS):
         steps_before, some = state.steps, slice(None) if rows is None else rows
         sub = sub or _subproblem(problem, factor, state, rows)
@@ -42,9 +42,12 @@ def refine(problem: Problem, factor: Factor, watch: Watch, state: Iterate, aim: 
         state.beta[some], violation = semismooth.minimise(sub, state.beta[some], residual[some], state, aim, watch)
         watch.approach(2 * violation, aim)
         watch.spend(costs.NEWTON_CALL)
-        residual = problem.y - factor.values(state.weights) - state.intercept
-        last, (rows, missed) = rows, _rows_in_play(problem, factor, state, residual, rows)
-        sub = sub if rows is last else None
+        if is_steady and violation > aim:  # the rows that are left out can wait for the last step
+            residual[some], missed = problem.y[some] - sub.space.values(state.weights) - state.intercept, 0.0
+        else:
+            residual = problem.y - factor.values(state.weights) - state.intercept
+            last, (rows, missed) = rows, _rows_in_play(problem, factor, state, residual, rows)
+            sub, is_steady = sub if rows is last else None, rows is last is not None
         if watch.exhausted:
             break
         if missed > max(violation, aim):
