@@ -164,7 +164,9 @@ def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
         tab.go("Explore")
         tab.unfold("edit")
         tab.press("clear")
-    for title in [*chance.sample(["Compare", "Tune", "Five understandings", "Solver", "Data"], 5), "Explore"]:
+    # These hold little but a live plot, and test_views.py gives each of them every odd table.
+    live_page = ["Compare", "Tune", "Five understandings", "Solver"][seed % 4]
+    for title in [live_page, "Data", "Explore"]:
         tab.head_for(title)
         tab.page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
         widgets = tab.page.locator(
