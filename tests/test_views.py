@@ -109,6 +109,18 @@ def test_a_few_support_vectors_are_drawn_over_the_curve_and_a_crowd_under_it():
     assert (on_top(0.7), on_top(0.1)) == (["curve", "bounded", "free"], ["bounded", "free", "curve"])
 
 
+def test_a_drag_and_a_link_give_the_same_readouts():
+    data = Data.of(generate(Recipe("sine", 1000)))
+    dragged = ExploreView(Visitor(Experiment(data)))
+    for C in np.geomspace(1, 200, 12):
+        dragged.visitor.use_settings(Settings(C=C))
+        views = dragged, ExploreView(Visitor(dragged.visitor.experiment))
+        warm, cold = (
+            [stat.value for stat in list(view.frames(Job()))[-1].stats[:-1]] for view in views
+        )  # but the time
+        assert warm == cold
+
+
 def test_a_frame_does_not_claim_a_change_that_the_page_made_while_it_was_drawn():
     class Overtaken(ExploreView):
         def frames(self, job):

@@ -28,7 +28,7 @@ ROLE_NAMES = {
     HELD_OUT_ROLE: "held out",
 }
 _RESULTS = ("prediction", "residual", "ξ", "ξ′", "β", "role")
-_POLISH_UP_TO = 500  # rows
+_POLISH_UP_TO = 1500  # rows
 _STRIP_VALUES = 2_000_000  # of X, predicted at a time
 _SHORT_SUM = 1_000_000  # kernel values
 
@@ -248,7 +248,7 @@ def fit_dataset(
     scaled = fit_scaled(X, y, dataset.scaling, settings, start, progress=progress, stop=stop, keep_X=is_small)
     seconds = scaled.model.seconds
     if settings.method.takes("tol") and is_small:
-        # Small fits are read point by point, so take them to where every role is beyond doubt.
+        # Small fits are read point by point, so take them to where no role depends on the start.
         finer = fit_scaled(X, y, dataset.scaling, settings, scaled, tol=1e-7, stop=stop, effort=0.001)
         seconds += finer.model.seconds
         scaled = finer if finer.model.converged else scaled
