@@ -248,7 +248,7 @@ def fit_dataset(
     scaled = fit_scaled(X, y, dataset.scaling, settings, start, progress=progress, stop=stop, keep_X=is_small)
     seconds = scaled.model.seconds
     if settings.method.takes("tol") and is_small:
-        # Small fits are read point by point, so take them to where no role depends on the start.
+        # Small fits are read point by point, so take them to where the start hardly sways a role.
         finer = fit_scaled(X, y, dataset.scaling, settings, scaled, tol=1e-7, stop=stop, effort=0.001)
         seconds += finer.model.seconds
         scaled = finer if finer.model.converged else scaled

@@ -40,7 +40,8 @@ def solve(problem: Problem, workspace: Workspace, watch: Watch, guess: Guess | N
     size, rows = len(problem.y), workspace.rows
     if np.ptp(problem.y) <= 2 * problem.epsilon:  # the tube holds every point
         return Smo(problem, rows, watch, np.zeros(size)).solution(), workspace
-    smo = Smo(problem, rows, watch, *((guess.beta, guess.residual) if guess else (np.zeros(size),)))
+    beta, residual = (guess.beta, guess.residual) if guess else (np.zeros(size), None)
+    smo = Smo(problem, rows, watch, beta, residual)
     with serial_blas() if size >= _SMO_FIRST_UP_TO else nullcontext():  # small SMO fits use no BLAS
         if not problem.convex:
             return nonconvex.solve(problem, rows, watch), workspace

@@ -34,9 +34,10 @@ def refine(problem: Problem, factor: Factor, watch: Watch, state: Iterate, aim: 
     """Yield `state` each time that it solves a step exactly and seems within `aim`, and once at the end."""
     residual = problem.y - factor.values(state.weights) - state.intercept
     rows, _ = _rows_in_play(problem, factor, state, residual)
-    sub, is_steady = None, False
+    sub = None
     for _ in range(_MAX_STEPS):
         steps_before, some = state.steps, slice(None) if rows is None else rows
+        is_steady = sub is not None and rows is not None  # the sieve has kept its last choice
         sub = sub or _subproblem(problem, factor, state, rows)
         state.beta = state.beta.copy()
         state.beta[some], violation = semismooth.minimise(sub, state.beta[some], residual[some], state, aim, watch)
@@ -47,7 +48,7 @@ def refine(problem: Problem, factor: Factor, watch: Watch, state: Iterate, aim: 
         else:
             residual = problem.y - factor.values(state.weights) - state.intercept
             last, (rows, missed) = rows, _rows_in_play(problem, factor, state, residual, rows)
-            sub, is_steady = sub if rows is last else None, rows is last is not None
+            sub = sub if rows is last else None
         if watch.exhausted:
             break
         if missed > max(violation, aim):
