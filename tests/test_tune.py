@@ -100,6 +100,17 @@ def test_tuning_is_never_beaten_by_its_own_map_and_survives_a_link():
     assert "best" not in [row.key for row in act(view, "use_nu", True).table]
 
 
+def test_what_tuning_found_stays_on_offer_while_other_models_are_previewed():
+    view = opened("data=sinc&size=30&kernel=laplacian")
+    tuned = act(view, "search")
+    other = act(view, "offer", "2")
+    assert shown(other)[2] == ["2"]
+    assert other.table[1].cells == drawn(linked(view)).table[1].cells == tuned.table[1].cells
+    assert shown(act(view, "offer", "best")) == shown(tuned)
+    act(view, "offer", "2")
+    assert act(view, "search").table[1].help != tuned.table[1].help
+
+
 def test_one_parameter_is_drawn_through_the_tuned_settings():
     view = opened("size=30&gamma=0.001&tune.mode=line")
     frame = act(view, "search")

@@ -49,13 +49,14 @@ class TuneView(View):
 
     def controls(self) -> list[Control]:
         """They show what is previewed."""
-        settings, axes = self._preview.settings, [scale.parameter.name for scale in self._scales()]
+        settings, origin = self._preview.settings, self._preview.origin
+        axes = [scale.parameter.name for scale in self._scales()]
         builder = KernelBuilder(self, settings, self._change, without=axes)
         resume = button("resume", "Resume", partial(setattr, self, "_paused", False), place="tools", primary=True)
         return [
             self.option_choice("mode", "", _MODES, place="tools", chips=True),
-            self.option_choice("across", "across", self._axis_titles(), place="tools"),
-            *[self.option_choice("up", "up", self._axis_titles(axes[0]), place="tools")] * (len(axes) == 2),
+            self.option_choice("across", "across", _axis_titles(origin), place="tools"),
+            *[self.option_choice("up", "up", _axis_titles(origin, axes[0]), place="tools")] * (len(axes) == 2),
             *[resume] * self._paused,
             *builder.controls(),
             *fit_controls.sliders(
@@ -114,7 +115,7 @@ class TuneView(View):
                 yield Progress("Tuning", 1)
                 self._preview.show(tuned.best)
                 self._refit(job)
-            yield from self._validate(self._cells_through(tuned.best), job)
+            yield from self._validate(self._cells_through(tuned.best, self._preview.tuned_origin), job)
         if self._preview.tuning == ASKED and (tuned := self._offers()) is not None:
             self._preview.show(tuned.best)
             self._preview.set_tuning(DONE)
@@ -136,7 +137,7 @@ class TuneView(View):
             self._board.scores |= {each.settings: each.score for each in findings.ranked}  # the folds are the same
 
     def _tune(self, job: Job) -> Iterator[Progress]:
-        dataset, origin = self._dataset, self._preview.origin
+        dataset, origin = self._dataset, self._preview.tuned_origin
         yield Progress("Tuning", 0)
         try:
             for tuned in tune(self._board.folds, origin, self._board.scores, job.stop):
@@ -151,16 +152,17 @@ class TuneView(View):
         if self._tuned is None or not self._preview.tuning:
             return None
         dataset, origin, tuned = self._tuned
-        is_current = dataset is self._dataset and origin == self._preview.origin and tuned.best in self._board.scores
-        return tuned if is_current else None
+        is_current = dataset is self._dataset and origin == self._preview.tuned_origin
+        return tuned if is_current and tuned.best in self._board.scores else None
 
     def _offers(self) -> Tuned | None:
         """What tuning found, or a cell on the screen that is better still."""
         if (tuned := self._tuning_result) is None:
             return None
-        scores = self._board.scores
-        on_screen = [each for each in self._cells_through(self._preview.settings) if each in scores]
-        steady = [*tuned.tried, *self._cells_through(tuned.best)]  # so that a click on an offer does not move it
+        scores, origin = self._board.scores, self._preview.tuned_origin
+        cells = self._cells_through(self._preview.settings) if origin == self._preview.origin else []
+        on_screen = [each for each in cells if each in scores]
+        steady = [*tuned.tried, *self._cells_through(tuned.best, origin)]  # so that a click on an offer keeps it still
         least = min(scores[each].error for each in steady if each in scores)
         return Tuned.among([*steady, *(each for each in on_screen if scores[each].error < least)], scores)
 
@@ -173,25 +175,15 @@ class TuneView(View):
             self._path[fit.settings] = len(fit.svr.support), beta[:: len(beta) // _PATHS + 1] / fit.settings.C
             yield Progress("Following the path", len(self._path) / len(cells))
 
-    def _axis_titles(self, taken: str = "") -> dict[str, str]:
-        """C and γ make the most telling map of one kernel, and C and the tube that of a kernel of parts."""
-        origin = self._preview.origin
-        penalty, tube, *own = origin.parameters
-        if is_single(origin.kernel):
-            titles = {p.name: p.symbol for p in (penalty, *sorted(own, key=lambda p: not p.log), tube)}
-        else:
-            names, tunable = part_names(origin.kernel), (knob for knob in knobs(origin.kernel) if knob.is_tunable)
-            titles = {p.name: p.symbol for p in (penalty, tube)}
-            titles |= {knob.parameter.name: f"{knob.parameter.symbol} ({names[knob.part]})" for knob in tunable}
-        return {name: title for name, title in titles.items() if name != taken}
-
-    def _scales(self) -> list[Scale]:
-        origin, dataset, titles = self._preview.origin, self._dataset, self._axis_titles()
+    def _scales(self, origin: Settings | None = None) -> list[Scale]:
+        """The previewed model's, unless another is given."""
+        origin, dataset = origin or self._preview.origin, self._dataset
+        titles, tuned = _axis_titles(origin), self._tuning_result if origin == self._preview.tuned_origin else None
         names = [self.option("across", titles)]
         if self.option("mode", _MODES) == "map":
-            names.append(self.option("up", self._axis_titles(names[0])))
+            names.append(self.option("up", _axis_titles(origin, names[0])))
         steps, by_name = _MAP_STEPS if len(names) == 2 else _LINE_STEPS, {p.name: p for p in origin.parameters}
-        in_view = [origin, *([tuned.best] if (tuned := self._tuning_result) else [])]
+        in_view = [origin, *([tuned.best] if tuned else [])]
         return [
             Scale(
                 p,
@@ -202,10 +194,10 @@ class TuneView(View):
             for p in map(by_name.__getitem__, names)
         ]
 
-    def _cells_through(self, settings: Settings) -> list[Settings]:
+    def _cells_through(self, settings: Settings, origin: Settings | None = None) -> list[Settings]:
         """Row after row. Off the axes, each has the values of `settings`."""
-        (across, *up), origin = self._scales(), self._preview.origin
-        fixed = differences(origin, settings)
+        origin = origin or self._preview.origin
+        (across, *up), fixed = self._scales(origin), differences(origin, settings)
         rows = [{up[0].parameter.name: value} for value in up[0].values] if up else [{}]
         return [changed(origin, fixed | row | {across.parameter.name: x}) for row in rows for x in across.values]
 
@@ -283,8 +275,20 @@ class TuneView(View):
             self._preview.show_model(key)
             self._paused = False
         elif (tuned := self._offers()) is not None:
-            self._preview.show(tuned.sparsest if key == "sparsest" else tuned.best)
+            self._preview.show_tuned(tuned.sparsest if key == "sparsest" else tuned.best)
 
     def _ask_to_tune(self) -> None:
         self._preview.set_tuning(ASKED)
         self._paused = False
+
+
+def _axis_titles(origin: Settings, taken: str = "") -> dict[str, str]:
+    """C and γ make the most telling map of one kernel, and C and the tube that of a kernel of parts."""
+    penalty, tube, *own = origin.parameters
+    if is_single(origin.kernel):
+        titles = {p.name: p.symbol for p in (penalty, *sorted(own, key=lambda p: not p.log), tube)}
+    else:
+        names, tunable = part_names(origin.kernel), (knob for knob in knobs(origin.kernel) if knob.is_tunable)
+        titles = {p.name: p.symbol for p in (penalty, tube)}
+        titles |= {knob.parameter.name: f"{knob.parameter.symbol} ({names[knob.part]})" for knob in tunable}
+    return {name: title for name, title in titles.items() if name != taken}

@@ -13,7 +13,8 @@ from svr_core.experiment.settings import Settings, to_fields
 from svr_ui.state.visitor import Visitor
 
 _PREFIX = "tune.preview_"
-_MODEL, _TUNING, _BASIS = "model", "tuning", "of"
+_MODEL, _TUNING, _TUNED, _BASIS = "model", "tuning", "tuned", "of"
+_IN_USE = "0"  # in place of a rank
 ASKED, DONE = "asked", "done"  # while tuning is only asked for, its best has yet to be previewed
 
 
@@ -24,7 +25,12 @@ class Preview:
     @property
     def origin(self) -> Settings:
         """Before any number is changed."""
-        return self._listed or self.visitor.settings
+        return self._model(self._held.get(_MODEL, _IN_USE))
+
+    @property
+    def tuned_origin(self) -> Settings:
+        """What tuning began from. It stays so while other models are previewed."""
+        return self._model(self._tuned_rank)
 
     @property
     def settings(self) -> Settings:
@@ -43,24 +49,32 @@ class Preview:
         return "" if self.awaits_the_list else self._held.get(_TUNING, "")
 
     def show_model(self, rank: str) -> None:
-        self._hold({_MODEL: rank})
+        self._hold({_MODEL: rank} | ({_TUNING: DONE, _TUNED: self._tuned_rank} if self.tuning == DONE else {}))
+
+    def show_tuned(self, settings: Settings) -> None:
+        self._hold({_TUNING: self.tuning} | ({} if self._tuned_rank == _IN_USE else {_MODEL: self._tuned_rank}))
+        self.show(settings)
 
     def show(self, settings: Settings) -> None:
         """`settings` differ from the origin in their numbers alone."""
-        kept = {name: value for name, value in self._held.items() if name in (_MODEL, _TUNING)}
+        kept = {name: value for name, value in self._held.items() if name in (_MODEL, _TUNING, _TUNED)}
         self._hold(kept | {name: str(value) for name, value in differences(self.origin, settings).items()})
 
     def set_tuning(self, stage: str) -> None:
-        self._hold({**self._held, _TUNING: stage})
+        """For the model that is previewed."""
+        self._hold({name: value for name, value in self._held.items() if name != _TUNED} | {_TUNING: stage})
 
     def clear(self) -> None:
         self._hold({})
 
     @property
-    def _listed(self) -> Settings | None:
+    def _tuned_rank(self) -> str:
+        return self._held.get(_TUNED, self._held.get(_MODEL, _IN_USE))
+
+    def _model(self, rank: str) -> Settings:
         findings = finished_search(self.visitor.experiment.dataset)
-        ranks = {str(rank): each.settings for rank, each in enumerate(findings.ranked if findings else (), 1)}
-        return ranks.get(self._held.get(_MODEL, ""))
+        ranks = {str(place): each.settings for place, each in enumerate(findings.ranked if findings else (), 1)}
+        return ranks.get(rank, self.visitor.settings)
 
     @property
     def _basis(self) -> str:
