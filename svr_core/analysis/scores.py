@@ -19,6 +19,7 @@ from svr_core.experiment.settings import Settings
 
 CELL_EFFORT = 0.1  # of a single fit's work limit, so that no cell holds up the rest
 _CHAIN = 10  # fits in a row that share a factor and start from each other
+_WORTH_THREADS = 400  # rows: smaller fits are mostly Python, and threads would only queue for the interpreter
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ def cross_validate(
         return abandoned.is_set() or (stop is not None and stop())
 
     chains = _chains(candidates)
-    pool = ThreadPoolExecutor(CORES, thread_name_prefix="svr-folds")
+    pool = ThreadPoolExecutor(CORES if len(folds[0].train) >= _WORTH_THREADS else 1, thread_name_prefix="svr-folds")
     try:
         work = [[pool.submit(_run_chain, fold, chain, should_stop) for fold in folds] for chain in chains]
         for chain, futures in zip(chains, work, strict=True):

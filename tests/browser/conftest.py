@@ -7,6 +7,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks.driving import CHROMIUM_FLAGS, LAPTOP, chromium_path, serving
 from svr_core.models.warm_up import warm_up
 
+# Tabs share one process and its compiled scripts, and are closed too soon for V8's optimisers to pay.
+FOR_BRIEF_TABS = ["--process-per-site", "--js-flags=--no-opt --no-maglev --initial-old-space-size=256"]
+
 
 @pytest.fixture(scope="session")
 def profile(tmp_path_factory):
@@ -16,9 +19,8 @@ def profile(tmp_path_factory):
         pytest.fail(advice) if os.environ.get("CI") else pytest.skip(advice)
     warm_up()  # so that no server has to compile
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch_persistent_context(
-            tmp_path_factory.mktemp("profile"), executable_path=browser, args=CHROMIUM_FLAGS, viewport=LAPTOP
-        )
+        folder, flags = tmp_path_factory.mktemp("profile"), CHROMIUM_FLAGS + FOR_BRIEF_TABS
+        yield playwright.chromium.launch_persistent_context(folder, executable_path=browser, args=flags, viewport=LAPTOP)
 
 
 @pytest.fixture(scope="session")
