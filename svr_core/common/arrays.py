@@ -1,6 +1,7 @@
 """Array types, and the checks on numbers that callers hand in."""
 
 import math
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -15,14 +16,19 @@ Mask = NDArray[np.bool_]
 
 LARGEST = 1e100  # squares and sums of such values still fit in float64
 ROUNDOFF = 2.0**-53
-_GOLDEN = (5**0.5 - 1) / 2
+GOLDEN = (5**0.5 - 1) / 2
 
 
 def spread_out(rows: Indices, count: int) -> Indices:
     """About `count` of the rows, evenly spread but in step with no pattern in them."""
     if len(rows) <= count:
         return rows
-    return rows[np.unique((np.arange(count) * _GOLDEN % 1 * len(rows)).astype(np.intp))]
+    return rows[_spread_places(len(rows), count)]
+
+
+@lru_cache(maxsize=32)  # each fit of a drag asks for the same ones
+def _spread_places(size: int, count: int) -> Indices:
+    return np.unique((np.arange(count) * GOLDEN % 1 * size).astype(np.intp))
 
 
 def checked_number(name: str, value: object, *, above: float | None = None) -> float:

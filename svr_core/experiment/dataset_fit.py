@@ -45,8 +45,9 @@ class Errors:
         if len(y) == 0:
             return cls(np.nan, np.nan, np.nan)
         with np.errstate(over="ignore"):
-            squared, variance = float(np.mean((y - predictions) ** 2)), float(y.var())
-        return cls(squared**0.5, float(np.abs(y - predictions).mean()), 1 - squared / variance if variance else np.nan)
+            misses, offsets = np.abs(y - predictions), y - y.sum() / len(y)
+            squared, spread = float((misses * misses).sum()), float((offsets * offsets).sum())
+        return cls((squared / len(y)) ** 0.5, float(misses.sum()) / len(y), 1 - squared / spread if spread else np.nan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from svr_core.solvers.solution import Guess
 from svr_core.solvers.workspace import Workspace
 
 WORKSPACES: WeakKeyDictionary[Model, Workspace] = WeakKeyDictionary()
+_ROUNDING = 1e-15
 
 
 def resume(
@@ -30,11 +31,10 @@ def resume(
     largest = float(np.abs(old).max())
     bounded = largest == start.C * start.weights.max() / units.scale or largest > problem.penalty
     growth = problem.penalty / largest if bounded else 1.0
-    beta = problem.feasible(old * growth)
+    beta = problem.feasible(grown := old * growth)
     intercept = (start.units.centre - units.centre) / units.scale + earlier.certificate.intercept * ratio
     weights = earlier.weights * ratio if kept and earlier.weights is not None else None
-    residual = None
-    if kept and earlier.route == "SMO" and np.allclose(beta, old * growth, rtol=1e-15, atol=0):
-        sums = (start.y - start.units.centre) / start.units.scale - earlier.residual
-        residual = problem.y - sums * (ratio * growth)
-    return workspace, Guess(beta, old, intercept, start.epsilon / units.scale, weights, residual)
+    residual, sums = None, ((start.y - start.units.centre) / start.units.scale - earlier.residual) * ratio
+    if kept and earlier.route == "SMO" and (np.abs(beta - grown) <= _ROUNDING * np.abs(grown)).all():
+        residual = problem.y - sums * growth
+    return workspace, Guess(beta, old, intercept, start.epsilon / units.scale, weights, residual, sums)

@@ -72,10 +72,9 @@ class Problem:
         """β in its box, with its positive and negative parts scaled down as far as the constraints ask."""
         nudged = beta * (1 + _SCALING_ROUNDING)  # a β scaled along with its bound must land on it
         beta = np.where(nudged >= self.upper, self.upper, np.where(nudged <= self.lower, self.lower, beta))
-        sides = [beta > 0, beta < 0]
-        totals = [abs(float(beta[side].sum())) for side in sides]
-        allowed = min(*totals, self.budget / 2)
-        for side, total in zip(sides, totals, strict=True):
+        totals = {1: float(np.maximum(beta, 0).sum()), -1: -float(np.minimum(beta, 0).sum())}
+        allowed = min(*totals.values(), self.budget / 2)
+        for sign, total in totals.items():
             if total > allowed * (1 + _SUM_ROUNDING / 10):
-                beta[side] *= allowed / total
+                beta[sign * beta > 0] *= allowed / total
         return beta

@@ -24,6 +24,7 @@ class Guess:
     epsilon: float
     weights: Floats | None = None  # the same curve, where the factor has not changed
     residual: Floats | None = None  # y − Kβ, where that is already known
+    sums: Floats | None = None  # the same curve's Σβ·K at each row, under the kernel that it was fitted with
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """The points of a fit as traces: marked by role, sized by |β|, with their slack segments."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from svr_core import Role
-from svr_core.common.arrays import Floats, Indices, Mask
+from svr_core.common.arrays import GOLDEN, Floats, Indices
 from svr_core.data.dataset import Dataset
 from svr_core.experiment.dataset_fit import HELD_OUT_ROLE, ROLE_NAMES, Fitted
-from svr_ui.figures.style import LAYERS, POSITION, Trace, restyled, strokes, trace
+from svr_ui.figures.style import LAYERS, POSITION, Range, Trace, restyled, strokes, trace
 
 DRAWN, EXPORTED = 2000, 20_000  # points on screen, and in a downloaded figure
 _CROWD = 400  # marks, past which they are drawn finer
@@ -16,33 +18,59 @@ _ROLE_LAYERS = {Role.INSIDE: "inside", HELD_OUT_ROLE: "held_out", Role.BOUNDED: 
 _WHERE = "<b>Row %{customdata[0]:d}</b>" + POSITION
 _MISS = "<br>residual %{customdata[1]:.4g}"
 _SLACK, _WEIGHT = "<br>slack %{customdata[2]:.4g}", "<br>β %{customdata[3]:.4g}"
+_last_choices: WeakKeyDictionary[Dataset, tuple[object, Indices, bool]] = WeakKeyDictionary()  # a drag repeats them
 
 
 def thinned(
     dataset: Dataset,
     fitted: Fitted | None,
     limit: int = DRAWN,
-    visible: Mask | None = None,
+    span: Range | None = None,
     keep: Indices | None = None,
 ) -> Indices:
-    """Which points to draw: all, or a steady random choice plus the free support vectors, extremes and `keep`."""
-    size = len(dataset.y)
-    candidates = np.arange(size) if visible is None else np.flatnonzero(visible)
-    if len(candidates) <= limit:
-        return candidates
-    # By row number, so that the choice does not flicker as the fit changes or points are deleted.
-    lots = dataset.rows[candidates] * 0.6180339887498949
-    lots -= np.floor(lots)
-    chosen = lots < 0.9 * limit / len(candidates)
-    heights = dataset.y[candidates]
-    few = limit // 100
-    chosen[np.argpartition(heights, few)[:few]] = chosen[np.argpartition(-heights, few)[:few]] = True
+    """Which points to draw: all, or a steady random choice plus the free support vectors, extremes and `keep`.
+
+    With a `span`, only those whose first feature lies in it.
+    """
+    asked, chosen, is_all = _last_choices.get(dataset, (None, dataset.rows, False))
+    if asked != (limit, span):
+        candidates = _within(dataset, span, np.arange(len(dataset.y)))
+        is_all = len(candidates) <= limit
+        chosen = candidates if is_all else _steady_choice(dataset, candidates, limit)
+        _last_choices[dataset] = (limit, span), chosen, is_all
+    if is_all:
+        return chosen
+    is_drawn = np.zeros(len(dataset.y), bool)
+    is_drawn[chosen] = True
     if fitted is not None:
-        free = np.flatnonzero(fitted.roles[candidates] == Role.FREE)
-        chosen[free[lots[free] * len(free) < limit // 10]] = True
+        free = _within(dataset, span, np.flatnonzero(fitted.roles == Role.FREE))
+        is_drawn[free[_lots(dataset, free) * len(free) < limit // 10]] = True
     if keep is not None and len(keep):
-        chosen[np.flatnonzero(np.isin(dataset.rows[candidates], keep))[-limit:]] = True
+        is_drawn[_within(dataset, span, np.flatnonzero(np.isin(dataset.rows, keep)))[-limit:]] = True
+    return np.flatnonzero(is_drawn)
+
+
+def _within(dataset: Dataset, span: Range | None, points: Indices) -> Indices:
+    if span is None:
+        return points
+    x = dataset.X[points, 0]
+    return points[(x >= span[0]) & (x <= span[1])]
+
+
+def _steady_choice(dataset: Dataset, candidates: Indices, limit: int) -> Indices:
+    chosen, heights, few = (
+        _lots(dataset, candidates) < 0.9 * limit / len(candidates),
+        dataset.y[candidates],
+        limit // 100,
+    )
+    chosen[np.argpartition(heights, few)[:few]] = chosen[np.argpartition(-heights, few)[:few]] = True
     return candidates[chosen]
+
+
+def _lots(dataset: Dataset, points: Indices) -> Floats:
+    """From 0 to 1, by row number, so that the choice does not flicker as the fit changes or points are deleted."""
+    lots = dataset.rows[points] * GOLDEN
+    return lots - np.floor(lots)
 
 
 def thinning_note(drawn: int, total: int) -> str:
@@ -58,7 +86,8 @@ def plain_points(dataset: Dataset, shown: Indices, x: Floats, grab: str | None =
 def slack_traces(fitted: Fitted, shown: Indices, x: Floats, y: Floats) -> list[Trace]:
     traces = []
     for layer, rows in slack_rows(fitted, shown).items():
-        segments = trace(layer, strokes(x[rows], x[rows]), strokes(y[rows] - fitted.slacks[rows], y[rows]), canvas=True)
+        across, up = x[rows], y[rows]
+        segments = trace(layer, strokes(across, across), strokes(up - fitted.slacks[rows], up), canvas=True)
         traces.append(
             segments if not is_crowded(shown) else {**restyled(segments, width=1, dash="solid"), "opacity": 0.45}
         )

@@ -122,8 +122,10 @@ def band(layer: str, x: Floats, low: Floats, high: Floats, *, name: str | None =
 
 def strokes(*coordinates: ArrayLike) -> Floats:
     """One coordinate of many separate lines for a single trace: give its value at each successive vertex."""
-    columns = np.broadcast_arrays(*coordinates, np.nan)
-    return np.stack(columns, axis=-1).ravel()
+    vertices = np.full((*np.broadcast(*coordinates).shape, len(coordinates) + 1), np.nan)
+    for place, values in enumerate(coordinates):
+        vertices[..., place] = values
+    return vertices.ravel()
 
 
 def curves(layer: str, x: Floats, ys: Floats, *, name: str | None = None) -> Trace:

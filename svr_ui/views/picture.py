@@ -53,11 +53,11 @@ def curve_picture(
 ) -> Picture:
     dataset = data.edited
     x = dataset.X[:, 0]
-    visible = (x >= window.x[0]) & (x <= window.x[1])
-    shown = thinned(dataset, fitted, limit, visible, np.fromiter(data.edits.placed, np.intp))
+    visible = int(np.count_nonzero((x >= window.x[0]) & (x <= window.x[1])))
+    shown = thinned(dataset, fitted, limit, window.x, np.fromiter(data.edits.placed, np.intp))
     figure = curve_figure(dataset, fitted, window, shown, movable=movable, stop=stop)
     aliasing = aliasing_note(cycles_in(fitted, window.x), MOST_CURVE_POINTS, "Zoom in.") if fitted else ""
-    return Picture(figure, shown, f"{thinning_note(len(shown), int(visible.sum()))} {aliasing}".strip())
+    return Picture(figure, shown, f"{thinning_note(len(shown), visible)} {aliasing}".strip())
 
 
 def feature_picture(fitted: Fitted, kind: str, column: int = 0, *, limit: int = DRAWN, stop: Stop = None) -> Picture:

@@ -24,13 +24,15 @@ class Viewport:
 
     @property
     def is_zoomed(self) -> bool:
-        return not np.array_equal(self._shares, _WHOLE)
+        return (shares := self._shares) is not _WHOLE and not np.array_equal(shares, _WHOLE)
 
     @property
     def window(self) -> Window:
+        if not self.is_zoomed:
+            return self._home
         ends = _ends(self._home)
         zoomed = ends[:, :1] + self._shares * np.diff(ends)
-        return Window(*map(tuple, zoomed.tolist())) if self.is_zoomed and _is_drawable(zoomed) else self._home
+        return Window(*map(tuple, zoomed.tolist())) if _is_drawable(zoomed) else self._home
 
     def show(self, subject: object, home: Callable[[], Window]) -> Window:
         """The window on `subject`: its home when it is new, and otherwise as the user left it."""

@@ -20,7 +20,9 @@ def profile(tmp_path_factory):
     warm_up()  # so that no server has to compile
     with sync_playwright() as playwright:
         folder, flags = tmp_path_factory.mktemp("profile"), CHROMIUM_FLAGS + FOR_BRIEF_TABS
-        yield playwright.chromium.launch_persistent_context(folder, executable_path=browser, args=flags, viewport=LAPTOP)
+        yield playwright.chromium.launch_persistent_context(
+            folder, executable_path=browser, args=flags, viewport=LAPTOP
+        )
 
 
 @pytest.fixture(scope="session")

@@ -56,7 +56,7 @@ def _in_w(hessian: Floats, edges: Floats, sigma: float, gradient: Floats, excess
 def _in_beta(block: Floats, edges: Floats, sigma: float, gradient: Floats, excess: Floats) -> tuple[Floats, Floats]:
     gram = block.T @ block
     _diagonal(gram)[:] += 1 / sigma
-    _solve(gram, solved := np.concatenate([[gradient @ block], edges]))
+    solve_lifted(gram, solved := np.concatenate([[gradient @ block], edges]))
     schur = edges @ solved[1:].T
     shift = _solve_damped(schur, edges @ solved[0] + excess, edges, schur[0, 0])
     return solved[0] - shift @ solved[1:], shift
@@ -96,12 +96,12 @@ def _solve_damped(matrix: Floats, right: Floats, edges: Floats, scale: float) ->
         matrix[-count, -count] += _DAMPING * scale
     if count == 2 and abs(balance) == free:
         matrix[-1, -1] += _DAMPING * scale
-    _solve(matrix, right.reshape(1, -1))
+    solve_lifted(matrix, right.reshape(1, -1))
     return right
 
 
 @compiled
-def _solve(matrix: Floats, right: Floats) -> None:
+def solve_lifted(matrix: Floats, right: Floats) -> None:
     """For each row of `right`, in place."""
     factor, is_found = lifted_factor(matrix)
     lapack.solve(factor, right)

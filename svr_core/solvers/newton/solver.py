@@ -8,6 +8,7 @@ import numpy as np
 from svr_core.common.arrays import ROUNDOFF, Floats, spread_out
 from svr_core.common.watch import Watch
 from svr_core.solvers.certificate import certify, row_violations, sum_rounding
+from svr_core.solvers.newton.direction import solve_lifted
 from svr_core.solvers.newton.factor import FINEST, Factor
 from svr_core.solvers.newton.proximal import GROWTH, refine
 from svr_core.solvers.newton.semismooth import Iterate
@@ -19,6 +20,7 @@ from svr_core.solvers.solution import Guess, Solution, best_of
 
 # Tuned.
 _FIRST_SIGMA, _WARM_SIGMA = 8.0, 20.0  # times C; and times that, for a start that is already near
+_CURVE_ROWS, _CURVE_RANK = 400, 120  # that carry a curve over to a new factor; past this rank it gains nothing
 _LARGEST_BETA = 1e3  # times 1/K: about as far as β goes where nothing bounds it
 _SAMPLE_SIGMA, _SAMPLE_AIM, _AFTER_SAMPLE = 8.0, 0.01, 0.01  # the first and the last multiply σ
 _WORTH_A_SAMPLE, _SAMPLING = 250_000, 12  # values in a factor; the sample has one row in so many
@@ -72,13 +74,13 @@ def _first_iterate(problem: Problem, rows: ComputedRows, factor: Factor, watch: 
     natural = _LARGEST_BETA / max(float(rows.magnitudes.mean()), _TINY) ** 2
     sigma, beta = _FIRST_SIGMA * min(problem.penalty, natural), np.zeros(len(problem.y))
     if guess is not None:
-        weights = guess.weights
+        weights, intercept = guess.weights, guess.intercept
         if weights is None or len(weights) != len(factor.features) + len(factor.chain.order):  # it may have grown
-            weights = factor.weights(guess.function)
+            weights, intercept = _nearest_curve(factor, guess, sigma / _FIRST_SIGMA)
         epsilon = guess.epsilon if problem.has_budget else problem.epsilon
-        misfit = np.abs(problem.y - factor.values(weights) - guess.intercept).mean()
+        misfit = np.abs(problem.y - factor.values(weights) - intercept).mean()
         if misfit <= np.abs(problem.y).mean():  # else the kernel has changed too much for it to help
-            return Iterate(guess.beta, weights, guess.intercept, epsilon, sigma * _WARM_SIGMA)
+            return Iterate(guess.beta, weights, intercept, epsilon, sigma * _WARM_SIGMA)
     if isinstance(factor, StreamedFactor):  # no step can take every row, so the sieve needs a curve to begin with
         state = _on_sample(problem, factor, watch, len(beta) // LEAST_IN_PLAY, sigma, _SAMPLE_AIM)
         residual = problem.y - factor.values(state.weights) - state.intercept
@@ -95,6 +97,24 @@ def _first_iterate(problem: Problem, rows: ComputedRows, factor: Factor, watch: 
     state = next(refine(problem, outline, watch, state, _OUTLINE_AIM))
     weights = np.pad(state.weights, (0, len(factor.features) - len(outline.features)))
     return replace(state, weights=weights, sigma=state.sigma * GROWTH)
+
+
+def _nearest_curve(factor: Factor, guess: Guess, stiffness: float) -> tuple[Floats, float]:
+    """w and b for a guess that was made with another factor.
+
+    Under a new kernel the old β draw a wild curve. Each row pulls it back to the old one, about as stiffly as C.
+    """
+    weights = factor.weights(guess.function)
+    if guess.sums is None or factor.chain_form or len(weights) > _CURVE_RANK:
+        return weights, guess.intercept
+    some = spread_out(np.arange(len(guess.sums)), _CURVE_ROWS)
+    features, sums = factor.features_of(some), guess.sums[some]
+    centre = features.mean(axis=1)
+    features -= centre[:, None]
+    give = len(some) / len(guess.sums) / stiffness
+    weights = give * weights + features @ sums
+    solve_lifted(features @ features.T + give * np.eye(len(weights)), weights[None])
+    return weights, guess.intercept + float(sums.mean() - centre @ weights)
 
 
 def _on_sample(problem: Problem, factor: Factor, watch: Watch, count: int, sigma: float, aim: float) -> Iterate:
