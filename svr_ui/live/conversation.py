@@ -33,7 +33,7 @@ class Conversation:
         self._told: object = None
         self._inbox: list[dict[str, Any] | None] = []
         self._arrival = threading.Condition()
-        self._job = Job()
+        self._job, self._has_answered = Job(), False
         self._quiet_since: float | None = None
         self._state: dict[str, Any] = {}
         self._seq = 0
@@ -43,10 +43,11 @@ class Conversation:
         self._described: tuple[Snapshot | None, list[Control]] = None, []
 
     def receive(self, message: dict[str, Any] | None) -> None:
-        """Take input from any thread; None ends the conversation. Work on older input gives way."""
+        """Take input from any thread; None ends the conversation. Work on older input gives way, once it has answered."""
         with self._arrival:
             self._inbox.append(message)
-            self._job.interrupted.set()
+            if self._has_answered or message is None:
+                self._job.interrupted.set()
             self._arrival.notify()
 
     def status(self) -> bytes | None:
@@ -57,7 +58,9 @@ class Conversation:
         working = dict(vars(self._job.latest))
         if is_compiling() or not first_start.small_fits_are_ready.is_set():
             working["stage"] = "Compiling the solver (first start only, up to a minute)"
-        return to_message({**self._state, "working": working})
+        status = to_message({**self._state, "working": working})
+        self._note_answer()
+        return status
 
     def news(self) -> bytes | None:
         """What the tab must keep, if that has changed. The page may have changed it, as by saving."""
@@ -73,7 +76,7 @@ class Conversation:
         while True:
             with self._arrival:
                 self._arrival.wait_for(lambda: self._inbox)
-                messages, self._inbox, self._job = self._inbox, [], Job()
+                messages, self._inbox, self._job, self._has_answered = self._inbox, [], Job(), False
             if None in messages:
                 return
             try:
@@ -151,3 +154,10 @@ class Conversation:
     def _reply(self, **content: object) -> None:
         self._quiet_since = None
         self._send(to_message({**self._state, "seq": self._seq, **content}))
+        self._note_answer()
+
+    def _note_answer(self) -> None:
+        with self._arrival:
+            self._has_answered = True
+            if self._inbox:
+                self._job.interrupted.set()

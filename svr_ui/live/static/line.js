@@ -1,16 +1,17 @@
-// The line to the server. One request is in flight at a time; inputs queue behind it in order.
+// The line to the server. Inputs queue in order behind the request in flight; in a brisk drag, one more goes ahead.
 import { parse } from "./decoding.js";
 import { greeting, keep, startAgain } from "./tab.js";
 
 const UNKNOWN_VISITOR = 4001;
 const RETRY_MS = 1000;
+const BRISK_MS = 80; // for a reply. After a slower one, a request sent ahead would leave the picture far behind the pointer
 let wasKnown = false; // or starting again would never end
 
 export class Line {
   seq = 0;
+  answered = 0;
   takeovers = 0; // presses of a button or menu, which may set a slider and so end its sweep
   queue = [];
-  waiting = false;
   closed = false;
 
   constructor(token, view, listener) {
@@ -23,7 +24,8 @@ export class Line {
     this.socket = Object.assign(socket, { binaryType: "arraybuffer" });
     socket.onopen = () => {
       socket.send(JSON.stringify({ ...greeting(this.token), view: this.view }));
-      this.waiting = this.working = false;
+      this.answered = this.seq;
+      this.working = this.isBrisk = false;
       this.send("refresh");
     };
     socket.onmessage = ({ data }) => {
@@ -31,7 +33,10 @@ export class Line {
       wasKnown = true;
       if (message.news) return keep(message.news);
       if ("fuller" in message) return this.onFuller(message.fuller);
-      if (message.seq === this.seq) this.waiting = false;
+      if (message.seq > this.answered) {
+        this.isBrisk = performance.now() - this.waitingSince < BRISK_MS;
+        [this.answered, this.waitingSince] = [message.seq, performance.now()];
+      }
       this.working = Boolean(message.working ?? message.frame?.working);
       this.flush(); // before painting, so that the server works on the next frame meanwhile
       this.onMessage(message);
@@ -48,7 +53,7 @@ export class Line {
   send(name, value = null, { continuous = false, patient = false } = {}) {
     const last = this.queue.at(-1);
     if (continuous && last?.name === name && last.value?.stroke === value?.stroke) this.queue.pop();
-    this.queue.push({ name, value, patient });
+    this.queue.push({ name, value, continuous, patient });
     this.takeovers += name !== "refresh" && !patient && (value === null || typeof value === "string");
     this.onInput();
     this.flush();
@@ -56,8 +61,9 @@ export class Line {
 
   flush() {
     const due = this.queue.some(({ patient }) => !(patient && this.working));
-    if (this.waiting || !due || this.socket.readyState !== WebSocket.OPEN) return;
-    this.waiting = true;
+    const mayGoAhead = this.isBrisk && this.seq - this.answered === 1 && this.queue.every(({ continuous }) => continuous);
+    if ((this.waiting && !mayGoAhead) || !due || this.socket.readyState !== WebSocket.OPEN) return;
+    if (!this.waiting) this.waitingSince = performance.now();
     this.socket.send(JSON.stringify({ seq: ++this.seq, actions: this.queue.splice(0).map(({ name, value }) => [name, value]) }));
   }
 
@@ -73,6 +79,10 @@ export class Line {
   /** Whether the server's value for this control is the user's latest. */
   isCurrent(name) {
     return !this.waiting && this.queue.every((input) => input.patient && input.name !== name);
+  }
+
+  get waiting() {
+    return this.answered < this.seq;
   }
 
   get idle() {
