@@ -26,7 +26,7 @@ from svr_core.experiment.prediction import match_rows
 from svr_core.experiment.settings import Settings
 from svr_ui import first_start
 from svr_ui.live.conversation import Conversation
-from svr_ui.live.frame import Job
+from svr_ui.live.frame import Frame, Job
 from svr_ui.state.link import from_query, to_query
 from svr_ui.state.memory import BUDGET_VARIABLE
 from svr_ui.state.visitor import Visitor
@@ -132,6 +132,24 @@ def test_a_frame_does_not_claim_a_change_that_the_page_made_while_it_was_drawn()
     visitor = Visitor(Experiment.starting())
     with talking(Overtaken(visitor)) as say:
         assert say(["refresh", None])["version"] != visitor.version(visitor.state.changes)
+
+
+def test_input_that_is_sent_ahead_interrupts_only_once_the_last_is_answered():
+    interrupted, replies = [], []
+
+    class Overtaken(ExploreView):
+        def frames(self, job):
+            is_first = not replies
+            conversation.receive({"seq": 2, "actions": [["C", 3]]} if is_first else None)
+            interrupted.append(job.stop())
+            yield Frame([])
+            interrupted.append(job.stop())
+
+    conversation = Conversation(Overtaken(Visitor(Experiment.starting())), replies.append)
+    conversation.receive({"seq": 1, "actions": [["C", 2]]})
+    conversation.run()
+    assert interrupted == [False, True, True, True]  # closing the socket waits for no answer
+    assert [text_of(reply)["seq"] for reply in replies] == [1, 2]
 
 
 def test_a_waiting_page_is_told_of_the_compiler_while_it_runs(monkeypatch):

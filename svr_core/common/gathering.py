@@ -1,4 +1,4 @@
-"""Picking out some points, where each feature is a row. It is several times quicker than `take`."""
+"""Picking out parts of a matrix, several times quicker than NumPy's indexing does."""
 
 import numpy as np
 
@@ -13,4 +13,14 @@ def gather(features: Floats, points: Indices, spare: int) -> Floats:
     for k in range(len(features)):
         for j in range(len(points)):
             out[k, j] = features[k, np.uintp(points[j])]
+    return out
+
+
+@compiled
+def submatrix(matrix: Floats, rows: Indices, columns: Indices) -> Floats:
+    out = np.empty((len(rows), len(columns)), matrix.dtype)
+    for k in range(len(rows)):
+        source, target = matrix[rows[k]], out[k]
+        for j in range(len(columns)):
+            target[j] = source[np.uintp(columns[j])]
     return out

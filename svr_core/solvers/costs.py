@@ -8,6 +8,7 @@ import math
 BETWEEN_CHECKS = 2e7  # for a request to stop
 BRIEF = 1e9  # nobody minds so much more, on a fit that is in trouble
 CACHED_VALUE, STORED_VALUE = 0.15, 0.12  # a cached kernel value: on average, and once it is stored
+WRITTEN_VALUE = 0.55  # to memory that is not in the processor's cache
 SMO_ROUND_LIMITS = 1e4, 2e6
 NEWTON_CALL = 50_000
 LEAST_BATCH = 64  # rows of a kernel sum

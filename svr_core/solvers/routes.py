@@ -19,14 +19,14 @@ from svr_core.solvers import costs
 from svr_core.solvers.newton import solver as newton
 from svr_core.solvers.problem import Problem
 from svr_core.solvers.rows import ComputedRows
-from svr_core.solvers.smo import nonconvex
+from svr_core.solvers.smo import nonconvex, working_set
 from svr_core.solvers.smo.pairs import take_steps
 from svr_core.solvers.smo.solver import Smo
 from svr_core.solvers.solution import Guess, Solution, best_of
 from svr_core.solvers.workspace import Workspace
 
 # All tuned.
-_SMO_FIRST_UP_TO, _HANDFUL = 672, 40  # rows, and support vectors
+_SMO_FIRST_UP_TO, _HANDFUL = working_set.SIZE, 40  # rows, and support vectors
 _SMO_BEFORE_A_CHAIN = 1100  # rows
 _USUAL_LEVEL = 1e-11
 _LOW_RANK, _WIDE_TUBE = 50, 0.2  # at so low a rank, only so wide a tube can make SMO the quicker

@@ -8,7 +8,7 @@ import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
 from svr_core.common.compiling import compiled
-from svr_core.common.gathering import gather
+from svr_core.common.gathering import gather, submatrix
 from svr_core.common.machine import serial_blas, share
 from svr_core.common.watch import Watch
 from svr_core.kernels.forms import CompiledForm, Form
@@ -62,7 +62,7 @@ class MatrixRows:
         return np.sqrt(np.abs(self.gram).max(axis=1))
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
-        return gather(self.gram[rows], columns, 0)
+        return submatrix(self.gram, rows, columns)
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         watch.spend(len(rows) * len(self.gram) * costs.CACHED_VALUE)
@@ -104,7 +104,7 @@ class ComputedRows:
                 self.by_products, self.points, rows[start:stop], right, out, slots[start:stop], 0, len(columns)
             )
 
-        share(part, len(rows), out.size * self.entry_cost)
+        share(part, len(rows), out.size * (self.entry_cost + costs.WRITTEN_VALUE))
         return out
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:

@@ -43,7 +43,7 @@ class Conversation:
         self._described: tuple[Snapshot | None, list[Control]] = None, []
 
     def receive(self, message: dict[str, Any] | None) -> None:
-        """Take input from any thread; None ends the conversation. Work on older input gives way, once it has answered."""
+        """Take input from any thread; None ends the conversation. Older work gives way, once it has answered."""
         with self._arrival:
             self._inbox.append(message)
             if self._has_answered or message is None:

@@ -180,6 +180,17 @@ def test_a_warm_start_reuses_the_factor_and_saves_steps():
     np.testing.assert_allclose(warm.predict(X), cold.predict(X), atol=1e-4)
 
 
+@pytest.mark.parametrize("tube", [{"epsilon": 0.1}, {"nu": 0.5}])
+def test_a_warm_start_carries_its_curve_over_to_another_kernel(tube):
+    X, y = noisy(3000)
+    warm, cold = [fit(X, y, C=300, **tube)], []
+    for gamma in np.geomspace(0.9, 0.3, 8):
+        warm.append(fit(X, y, kernel=RBF(gamma), C=300, start=warm[-1], **tube))
+        cold.append(fit(X, y, kernel=RBF(gamma), C=300, **tube))
+    assert sum(model.steps for model in warm[1:]) < 0.9 * sum(model.steps for model in cold)
+    assert_certified(warm[-1], X, y)
+
+
 def test_no_warm_smo_fit_of_a_sweep_takes_far_more_steps_than_a_cold_one():
     X, y = noisy(4000, 4)
     model = cold = fit(X, y, kernel=RBF(0.25), C=10, epsilon=0.05)
