@@ -157,7 +157,7 @@ def test_every_curve_fits_and_svr_has_the_best_guarantee(part, epsilon):
             (x, y), movement = dots(frame), stat(frame, "worst movement")
             assert np.abs(np.interp(x, *drawn(frame, "The curve tested")) - y).max() < epsilon + 0.01
             assert stat(frame, "SVR's ‖w‖") <= stat(frame, "‖w‖")
-            guarantee = stat(frame, "shake ρ") * stat(frame, "‖w‖")
+            guarantee = stat(frame, "shake of φ(x), ρ") * stat(frame, "‖w‖")
             assert movement <= guarantee * (1 + 2 * DIGITS)
             if part == "lines":
                 assert stat(frame, "SVR's worst movement") <= movement == pytest.approx(guarantee, 2 * DIGITS)

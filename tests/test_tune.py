@@ -107,8 +107,22 @@ def test_what_tuning_found_stays_on_offer_while_other_models_are_previewed():
     assert shown(other)[2] == ["2"]
     assert other.table[1].cells == drawn(linked(view)).table[1].cells == tuned.table[1].cells
     assert shown(act(view, "offer", "best")) == shown(tuned)
+    assert other.table[1].cells[0].startswith("Tuned Laplacian:")
+
+
+def test_tuning_goes_on_when_another_model_is_clicked_meanwhile():
+    view = opened("size=20&kernel=linear")
     act(view, "offer", "2")
-    assert act(view, "search").table[1].help != tuned.table[1].help
+    next(control for control in view.controls() if control.name == "search").apply(None)
+    assert next(view.frames(Job())).working.stage == "Tuning"
+    frame = act(view, "offer", "1")
+    assert (shown(frame)[2], frame.table[1].cells[0].split(":")[0]) == (["1"], "Tuned model 2")
+
+
+def test_a_preview_that_is_off_the_map_says_so():
+    view = opened("size=20&kernel=linear&epsilon=0")
+    assert drawn(view).plots[0].figure["data"][-1]["name"] == "Previewed: off this map"
+    assert act(view, "pick", {"x": 0, "y": 0}).plots[0].figure["data"][-1]["name"] == "Previewed"
 
 
 def test_one_parameter_is_drawn_through_the_tuned_settings():

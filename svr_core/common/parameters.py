@@ -60,7 +60,7 @@ def gamma_parameter(start: object, help: str, per_feature: bool = False) -> Para
 
 
 PENALTY = Parameter(
-    "C", "C", 1e-3, 1e5, 10.0, "The price of each unit of slack: a higher C follows the points harder.", log=True
+    "C", "C", 1e-3, 1e5, 10.0, "What errors cost against flatness: a higher C follows the points harder.", log=True
 )
 EPSILON = Parameter("epsilon", "ε", 0.0, 1e6, 0.3, "Half the tube's height: errors up to ε cost nothing.")
 NU = Parameter("nu", "ν", 0.01, 1.0, 0.3, "At least this share of points are support vectors; ε is then solved for.")

@@ -65,11 +65,9 @@ def heat_figure(across: Scale, up: Scale, cells: Sequence[Score | None], chosen:
         traces.append(trace("best", [column], [row], name="Best cell"))
     if (failed := np.argwhere(np.isinf(errors))).size:
         traces.append(trace("failed", failed[:, 1], failed[:, 0]))
-    traces.append(
-        restyled(
-            trace("handle", [across.place(chosen[0])], [up.place(chosen[1])], name="Previewed"), size=26, color=RED
-        )
-    )
+    x, y = across.place(chosen[0]), up.place(chosen[1])
+    name = "Previewed: off this map" if np.isnan(x + y) else "Previewed"
+    traces.append(restyled(trace("handle", [x], [y], name=name), size=26, color=RED))
     return figure(traces, across.axis(), up.axis())
 
 

@@ -212,7 +212,9 @@ class TuneView(View):
         return Frame(
             self._plots(fit, job),
             stats=self._stats(fit),
-            table=tune_table.table(dataset, fit.settings, findings, self._offers(), self._board.scores),
+            table=tune_table.table(
+                dataset, fit.settings, findings, self._offers(), self._preview.tuned_name, self._board.scores
+            ),
             note=stopped or (against_naive(fit) if fit.model.converged else why_unconverged(fit)),
             aside=f"Scores come from {method(dataset)}, never from held-out rows; ± is one standard error. "
             + tune_table.why_chosen(findings, dataset),

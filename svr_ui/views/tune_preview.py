@@ -33,6 +33,10 @@ class Preview:
         return self._model(self._tuned_rank)
 
     @property
+    def tuned_name(self) -> str:
+        return self.tuned_origin.label if self._tuned_rank == _IN_USE else f"model {self._tuned_rank}"
+
+    @property
     def settings(self) -> Settings:
         held = {} if self.awaits_the_list else self._held
         try:
@@ -49,7 +53,8 @@ class Preview:
         return "" if self.awaits_the_list else self._held.get(_TUNING, "")
 
     def show_model(self, rank: str) -> None:
-        self._hold({_MODEL: rank} | ({_TUNING: DONE, _TUNED: self._tuned_rank} if self.tuning == DONE else {}))
+        """Any tuning goes on, but no longer takes over the preview when it ends."""
+        self._hold({_MODEL: rank} | ({_TUNING: DONE, _TUNED: self._tuned_rank} if self.tuning else {}))
 
     def show_tuned(self, settings: Settings) -> None:
         self._hold({_TUNING: self.tuning} | ({} if self._tuned_rank == _IN_USE else {_MODEL: self._tuned_rank}))

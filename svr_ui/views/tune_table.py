@@ -19,6 +19,7 @@ def table(
     previewed: Settings,
     findings: Findings | None,
     tuned: Tuned | None,
+    tuned_name: str,
     scores: Mapping[Settings, Score],
 ) -> list[Row]:
     """The rows' keys are "best", "sparsest" and the ranks from 1."""
@@ -31,8 +32,8 @@ def table(
     rows, sample = [], rows_searched(findings, dataset)
     if tuned is not None:
         best, sparsest = f"the best of {len(tuned.tried)} settings", "the sparsest within one standard error"
-        rows.append(row("best", f"Tuned: {best}", tuned.best, scores[tuned.best]))
-        rows.append(row("sparsest", f"Tuned: {sparsest}", tuned.sparsest, scores[tuned.sparsest]))
+        rows.append(row("best", f"Tuned {tuned_name}: {best}", tuned.best, scores[tuned.best]))
+        rows.append(row("sparsest", f"Tuned {tuned_name}: {sparsest}", tuned.sparsest, scores[tuned.sparsest]))
     if findings is not None:
         for rank, each in enumerate(findings.ranked, 1):
             label = f"{rank}. {each.phrase[0].upper()}{each.phrase[1:]}{sample if tuned else ''}"

@@ -36,6 +36,12 @@ def test_a_slow_panel_is_removed_while_it_runs(visit):
     expect(tab.root.locator("tr", has_text="±")).to_have_count(1)
 
 
+def test_the_help_line_does_not_open_on_a_headers_button(visit):
+    tab = visit("compare?size=20&kernel=linear%2Bperiodic&compare.show=shapes")
+    expect(tab.root.get_by_title("Remove this part").first).to_be_visible()
+    expect(tab.root.locator(".help")).not_to_contain_text("Remove")
+
+
 def test_on_a_phone_a_panels_controls_and_the_tables_names_stay_in_view(visit):
     tab = visit("compare?size=30" + "&panel=kernel:polynomial" * 7, viewport={"width": 390, "height": 700})
     tab.press("select-6")

@@ -100,7 +100,7 @@ class Nature(Lesson):
         formula = [
             Stat("worst movement", number(movements[k])),
             Stat("=" if part == "lines" else "≤", ""),
-            Stat("shake ρ", number(size), "The size of the shake, as the kernel measures distance."),
+            Stat("shake of φ(x), ρ", number(size), "The shake of x, as the kernel measures distance."),
             Stat("×", ""),
             Stat("‖w‖", number(norms[k]), concept="norm"),
         ]

@@ -40,7 +40,7 @@ export class LivePlot {
       box("stage", box("bar", parts.headline, parts.tools), box("picture", parts.plots, parts.status), this.legend.node, box("words", parts.note, parts.footnote)),
       box("panel", parts.side, parts.help, parts.refusal, parts.challenge, parts.numbers, parts.stats, parts.end, parts.print),
       box("beneath", parts.tables, parts.below),
-      element("button", { className: "leave", onclick: () => present(false) }, "Leave (Esc)"),
+      element("button", { className: "leave", title: "Leave (Esc)", ariaLabel: "Leave (Esc)", onclick: () => present(false) }, "✕"),
     );
     this.root.dataset.testid = "live-plot";
     for (const type of ["pointerover", "focusin"]) {
@@ -126,7 +126,7 @@ export class LivePlot {
   /** The help line describes the control last pointed at, or else the first one. */
   explain(control) {
     if (control?.title) this.explained = control;
-    if (!this.explained?.isConnected) this.explained = this.parts.side.querySelector(".control[title]:not([title=''])");
+    if (!this.explained?.isConnected) this.explained = this.parts.side.querySelector(".control[title]:not([title=''], .buttons > *)");
     setText(this.parts.help, this.explained?.title ?? "");
   }
 
