@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-import psutil
 from playwright.sync_api import Browser, Page
 
 from benchmarks.common import ms, row, table, times
@@ -69,13 +68,14 @@ def latency(page: Page, slider: str, marker: tuple[str, str | None], presses: in
 def first_start(browser: Browser, path: str) -> float:
     """Seconds from starting a server that has nothing compiled to that page's first fit."""
     began = time.monotonic()
-    with tempfile.TemporaryDirectory() as cache, serving(variables={"NUMBA_CACHE_DIR": cache}) as app:
-        with browser.new_page() as page:
-            page.goto(f"{app.url}/{path}")
-            page.wait_for_selector("[data-fit]", timeout=300_000)
-            seconds = time.monotonic() - began
-        psutil.wait_procs(psutil.Process(app.pid).children())  # the one that helps to compile
-    return seconds
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache,
+        serving(variables={"NUMBA_CACHE_DIR": cache}) as app,
+        browser.new_page() as page,
+    ):
+        page.goto(f"{app.url}/{path}")
+        page.wait_for_selector("[data-fit]", timeout=300_000)
+        return time.monotonic() - began
 
 
 def main() -> None:

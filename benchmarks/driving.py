@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import psutil
 from playwright.sync_api import Browser, sync_playwright
 
 ROOT = Path(__file__).parent.parent
@@ -58,6 +59,9 @@ def serving(
                 time.sleep(0.1)
             yield Server(f"http://localhost:{port}", process.pid, log)
         finally:
+            for helper in psutil.Process(process.pid).children() if process.poll() is None else ():
+                with suppress(psutil.NoSuchProcess):
+                    helper.kill()  # it would go on compiling beside the next work
             process.kill()
             process.wait()
 
