@@ -8,6 +8,7 @@ from typing import Any
 
 import streamlit as st
 from starlette.formparsers import MultiPartParser
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
 from streamlit.runtime import media_file_manager
@@ -16,11 +17,12 @@ from streamlit.runtime.media_file_storage import MediaFileKind
 from streamlit.runtime.state import SessionState
 from streamlit.web.server import server_util
 
-from svr_ui.state import memory
+from svr_ui.state import memory, turns
 
 _SWEEP_SECONDS = 1
 _FETCH_SECONDS = 10  # for a browser to ask for a download that it has had made
 _PIECE = 2**18  # bytes
+_FOR_A_REPLY = 0.02  # seconds between two pieces, while another visitor waits
 
 
 def keep_uploads_off_the_disk() -> None:
@@ -51,11 +53,15 @@ def plain_downloads(app: ASGIApp) -> ASGIApp:
             whole = max(len(body) - 1, 0) // _PIECE * _PIECE
             for start in range(0, whole, _PIECE):
                 await send({**message, "body": body[start : start + _PIECE], "more_body": True})
-                await asyncio.sleep(0)
+                await asyncio.sleep(_FOR_A_REPLY * turns.is_replying())
             await send({**message, "body": body[whole:]} if whole else message)
 
         if scope["type"] != "http" or "/media/" not in scope["path"]:
             return await app(scope, receive, send)
+        if (b"sec-fetch-mode", b"cors") in scope["headers"]:
+            # Streamlit's button also probes the file with a script that never reads it. A large one would then hold
+            # one of the browser's six connections for good.
+            return await Response(status_code=204, headers={"Cache-Control": "no-store"})(scope, receive, send)
         headers = [each for each in scope["headers"] if each[0] != b"accept-encoding"]
         return await app({**scope, "headers": headers}, receive, send_in_pieces)
 

@@ -30,6 +30,10 @@ def end_reply(who: object) -> None:
             _changed.notify_all()
 
 
+def is_replying() -> bool:
+    return _quick_for() > 0
+
+
 def give_way() -> None:
     """Call it often from long work, as in its `stop` callback."""
     began = time.monotonic()
@@ -65,4 +69,4 @@ def taking_turns() -> Iterator[Callable[[], None]]:
 
 
 def _quick_for() -> float:
-    return max(max(_replies.values(), default=0) - time.monotonic(), 0)
+    return max(max(_replies.copy().values(), default=0) - time.monotonic(), 0)

@@ -91,3 +91,12 @@ def test_rows_to_predict_share_the_missing_code_and_outlast_other_sections(visit
     tab.page.get_by_role("button", name="Remove new.csv").click()
     expect(tab.page.get_by_role("button", name="Download the prediction")).to_be_visible()
     assert pd.read_csv(io.BytesIO(tab.settle().download("Download the prediction")))["time"].tolist() == [2.5]
+
+
+def test_a_download_is_sent_once_and_whole(visit):
+    tab = visit("?size=30")
+    tab.section("Save and share")
+    with tab.page.expect_response(lambda response: "/media/" in response.url) as probe:
+        content = tab.settle().download("Points (CSV)")
+    assert (probe.value.request.resource_type, probe.value.status) == ("fetch", 204)
+    assert len(content.splitlines()) == 31
