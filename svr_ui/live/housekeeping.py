@@ -60,7 +60,7 @@ def plain_downloads(app: ASGIApp) -> ASGIApp:
             return await app(scope, receive, send)
         if (b"sec-fetch-mode", b"cors") in scope["headers"]:
             # Streamlit's button also probes the file with a script that never reads it. A large one would then hold
-            # one of the browser's six connections for good.
+            # one of the browser's six connections for good. Browsers mark it so only under HTTPS, and on localhost.
             return await Response(status_code=204, headers={"Cache-Control": "no-store"})(scope, receive, send)
         headers = [each for each in scope["headers"] if each[0] != b"accept-encoding"]
         return await app({**scope, "headers": headers}, receive, send_in_pieces)

@@ -142,6 +142,11 @@ def tour(command, url, home):
     press(middle("[name=download]"))
     press(middle("[name=download-png]"))
     until(lambda: any(path.read_bytes().endswith(b"IEND\xaeB`\x82") for path in home.glob("*.png")), "the PNG")
+    press(middle(".st-key-section button:last-of-type"))
+    button = "[...document.querySelectorAll('button')].find((each) => each.innerText.includes('Points (CSV)'))"
+    settle(f"Boolean({button})")
+    value(f"{button}.click()")
+    until(lambda: any(path.read_bytes().count(b"\n") == 102 for path in home.glob("*.csv")), "the CSV")
 
     (table := home / "mine.csv").write_text("\n".join(["time,level", *(f"{k},{k % 7 + k / 9}" for k in range(60))]))
     press(middle("a[href*='/data']"))
