@@ -58,11 +58,8 @@ def _within(dataset: Dataset, span: Range | None, points: Indices) -> Indices:
 
 
 def _steady_choice(dataset: Dataset, candidates: Indices, limit: int) -> Indices:
-    chosen, heights, few = (
-        _lots(dataset, candidates) < 0.9 * limit / len(candidates),
-        dataset.y[candidates],
-        limit // 100,
-    )
+    chosen = _lots(dataset, candidates) < 0.9 * limit / len(candidates)
+    heights, few = dataset.y[candidates], limit // 100
     chosen[np.argpartition(heights, few)[:few]] = chosen[np.argpartition(-heights, few)[:few]] = True
     return candidates[chosen]
 
