@@ -10,12 +10,11 @@ import numpy as np
 from svr_core.common.coded import Matrix, are_equal
 from svr_core.kernels import Kernel
 from svr_core.models.svr_result import Model, Units
-from svr_core.solvers.problem import Problem
+from svr_core.solvers.problem import SCALING_ROUNDING, Problem
 from svr_core.solvers.solution import Guess
 from svr_core.solvers.workspace import Workspace
 
 WORKSPACES: WeakKeyDictionary[Model, Workspace] = WeakKeyDictionary()
-_ROUNDING = 1e-15
 
 
 def resume(
@@ -35,6 +34,6 @@ def resume(
     intercept = (start.units.centre - units.centre) / units.scale + earlier.certificate.intercept * ratio
     weights = earlier.weights * ratio if kept and earlier.weights is not None else None
     residual, sums = None, ((start.y - start.units.centre) / start.units.scale - earlier.residual) * ratio
-    if kept and earlier.route == "SMO" and (np.abs(beta - grown) <= _ROUNDING * np.abs(grown)).all():
+    if kept and earlier.route == "SMO" and (np.abs(beta - grown) <= SCALING_ROUNDING * np.abs(grown)).all():
         residual = problem.y - sums * growth
     return workspace, Guess(beta, old, intercept, start.epsilon / units.scale, weights, residual, sums)

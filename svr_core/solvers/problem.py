@@ -11,7 +11,7 @@ from svr_core.common.arrays import Floats, Indices
 GAP_LIMIT = 1e-3
 GAP_AIM = 9e-5  # solvers go on to this where they can
 _INSET_SHARE = 0.7  # tuned: of the gap that is aimed at
-_SUM_ROUNDING, _SCALING_ROUNDING = 1e-11, 1e-15  # derived: float64's, in a long sum and in a few products
+_SUM_ROUNDING, SCALING_ROUNDING = 1e-11, 1e-15  # derived: float64's, in a long sum and in a few products
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class Problem:
 
     def feasible(self, beta: Floats) -> Floats:
         """β in its box, with its positive and negative parts scaled down as far as the constraints ask."""
-        nudged = beta * (1 + _SCALING_ROUNDING)  # a β scaled along with its bound must land on it
+        nudged = beta * (1 + SCALING_ROUNDING)  # a β scaled along with its bound must land on it
         beta = np.where(nudged >= self.upper, self.upper, np.where(nudged <= self.lower, self.lower, beta))
         totals = {1: float(np.maximum(beta, 0).sum()), -1: -float(np.minimum(beta, 0).sum())}
         allowed = min(*totals.values(), self.budget / 2)
