@@ -44,6 +44,11 @@ def hold_downloads_until_fetched() -> None:
     media_file_manager.MediaFileMetadata = _HeldFile  # type: ignore[misc, assignment]
 
 
+def served_at(path: str) -> str:
+    """Under the app's sub-path, if it has one."""
+    return "/".join(["", *filter(None, str(st.get_option("server.baseUrlPath")).split("/")), path])
+
+
 def plain_downloads(app: ASGIApp) -> ASGIApp:
     """Sends downloads in pieces, and uncompressed: for a large table, either of Streamlit's ways holds others up."""
 
@@ -56,7 +61,7 @@ def plain_downloads(app: ASGIApp) -> ASGIApp:
                 await asyncio.sleep(_FOR_A_REPLY * turns.is_replying())
             await send({**message, "body": body[whole:]} if whole else message)
 
-        if scope["type"] != "http" or "/media/" not in scope["path"]:
+        if scope["type"] != "http" or not scope["path"].startswith(served_at("media/")):
             return await app(scope, receive, send)
         if (b"sec-fetch-mode", b"cors") in scope["headers"]:
             # Streamlit's button also probes the file with a script that never reads it. A large one would then hold

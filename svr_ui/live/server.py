@@ -40,7 +40,7 @@ MIDDLEWARE = [Middleware(housekeeping.plain_downloads)]
 
 
 def routes() -> list[BaseRoute]:
-    base = "/".join(["", *filter(None, str(st.get_option("server.baseUrlPath")).split("/")), "live"])
+    base = housekeeping.served_at("live")
     return [WebSocketRoute(f"{base}/socket", _converse), Route(base + "/{name}", _file)]
 
 

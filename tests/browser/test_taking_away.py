@@ -100,3 +100,8 @@ def test_a_download_is_sent_once_and_whole(visit):
         content = tab.settle().download("Points (CSV)")
     assert (probe.value.request.resource_type, probe.value.status) == ("fetch", 204)
     assert len(content.splitlines()) == 31
+
+
+def test_streamlits_fonts_are_not_taken_for_downloads(visit):
+    loaded = "Promise.all([...document.fonts].map((font) => font.load().catch(() => {}).then(() => font.status)))"
+    assert set(visit("?size=30").page.evaluate(loaded)) == {"loaded"}
