@@ -4,13 +4,15 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import overload_method, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
 
 # Fused multiply-add only: the loops rely on infinities and on the order of their sums.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
@@ -44,14 +46,31 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_BORROWING)(function))
 
 
+def either_way(function: Function) -> Function:
+    """For a function that is plain Python to Python, and compiled to compiled code. It should hold no long loop."""
+    return cast(Function, register_jitable(**_INNER)(function))
+
+
+def methods_either_way(named_tuple: Class) -> Class:
+    """The same for a named tuple's methods. In compiled code, their names can then mean nothing else on any tuple."""
+    for name, method in vars(named_tuple).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            overload_method(numba.types.BaseNamedTuple, name, jit_options=_INNER, strict=False)(_choosing(method))
+    return named_tuple
+
+
+def _choosing(method: Callable[..., Any]) -> Callable[..., Any]:
+    return wraps(method)(lambda *_: method)
+
+
 @cache
 def _fingerprint(name: str) -> str:
-    """Of a module's source, and of each module of ours whose functions it imports, however indirectly."""
+    """Of a module's source, and of each module of ours that it imports code from, however indirectly."""
     module = sys.modules[name]
     sources = {
         value.__name__ if inspect.ismodule(value) else value.__module__
         for value in vars(module).values()
-        if inspect.ismodule(value) or inspect.isroutine(value)
+        if inspect.ismodule(value) or inspect.isroutine(value) or inspect.isclass(value)
     }
     others = "".join(map(_fingerprint, sorted(each for each in sources - {name} if each.startswith("svr_core."))))
     return hashlib.sha256(Path(inspect.getfile(module)).read_bytes() + others.encode()).hexdigest()[:12]

@@ -5,12 +5,14 @@ They steer the choice of route and bound a fit's work, but never decide whether 
 
 import math
 
+from svr_core.common.compiling import either_way
+
 BETWEEN_CHECKS = 2e7  # for a request to stop
 BRIEF = 1e9  # nobody minds so much more, on a fit that is in trouble
 CACHED_VALUE, STORED_VALUE = 0.15, 0.12  # a cached kernel value: on average, and once it is stored
 WRITTEN_VALUE = 0.55  # to memory that is not in the processor's cache
 SMO_ROUND_LIMITS = 1e4, 2e6
-NEWTON_CALL = 50_000
+NEWTON_CALL, CHAINED_ROW = 50_000, 60  # the second in each of Newton's steps
 LEAST_BATCH = 64  # rows of a kernel sum
 
 
@@ -64,9 +66,10 @@ def small_smo_trial(rows: int, under_nu: bool) -> float:
     return newton_fit(rows, 12) * (0.8 if under_nu else 0.5)
 
 
-def newton_step(rows: int, rank: int, free: int, chained: int) -> float:
+@either_way
+def newton_step(rows: int, rank: int, free: int) -> float:
     side = min(rank, free)
-    return 10_000 + rows * (10 + 0.4 * rank) + 0.04 * side * (rank * free + side**2) + 60 * chained
+    return 10_000 + rows * (10 + 0.4 * rank) + 0.04 * side * (rank * free + side * side)
 
 
 def interpolation(sources: int, targets: int, degrees: list[int]) -> float:

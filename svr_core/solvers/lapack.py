@@ -43,7 +43,7 @@ def _by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return cgutils.alloca_once_value(builder, value)
 
 
-_dgemm, _dsyrk, _dtrsm = (_routine("blas", name) for name in ("dgemm", "dsyrk", "dtrsm"))
+_dgemm, _dgemv, _dsyrk, _dtrsm = (_routine("blas", name) for name in ("dgemm", "dgemv", "dsyrk", "dtrsm"))
 _dpotrf, _dpotri, _dpotrs, _dpstrf = (_routine("lapack", name) for name in ("dpotrf", "dpotri", "dpotrs", "dpstrf"))
 
 
@@ -90,6 +90,33 @@ def add_gram(lower: Floats, block: Floats) -> None:
     """Add block·blockᵀ to the lower triangle."""
     size, depth = block.shape
     _dsyrk((_LOWER, _TRANSPOSED, size, depth, 1.0, block, depth, 1.0, lower, size))
+
+
+@internal
+def gram_of_columns(block: Floats) -> Floats:
+    """The lower triangle of blockᵀ·block."""
+    depth, size = block.shape
+    lower = np.zeros((size, size))
+    _dsyrk((_LOWER, _PLAIN, size, depth, 1.0, block, size, 1.0, lower, size))
+    return lower
+
+
+@compiled
+def sum_of_rows(weights: Floats, matrix: Floats) -> Floats:
+    """weights·matrix."""
+    count, size = matrix.shape
+    out = np.zeros(size)
+    _dgemv((_PLAIN, size, count, 1.0, matrix, max(size, 1), weights, 1, 1.0, out, 1))
+    return out
+
+
+@internal
+def sum_of_columns(matrix: Floats, weights: Floats) -> Floats:
+    """matrix·weights."""
+    count, size = matrix.shape
+    out = np.zeros(count)
+    _dgemv((_TRANSPOSED, size, count, 1.0, matrix, max(size, 1), weights, 1, 1.0, out, 1))
+    return out
 
 
 @compiled

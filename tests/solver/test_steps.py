@@ -5,9 +5,8 @@ import pytest
 from oracles import gram, noisy
 
 from svr_core import RBF
-from svr_core.solvers.newton.chain import NO_CHAIN
-from svr_core.solvers.newton.running_gram import RunningGram
-from svr_core.solvers.newton.space import Space
+from svr_core.solvers.newton.running_gram import empty_tally, running_gram
+from svr_core.solvers.newton.stored import StoredSpace
 from svr_core.solvers.smo.pairs import take_steps
 
 
@@ -33,11 +32,11 @@ def test_an_updated_gram_is_the_rebuilt_one_even_after_a_huge_row_has_left(edges
     random = np.random.default_rng(0)
     features, sides = random.normal(size=(100, 900)), random.integers(-1, 2, 900)
     features[:, 0] *= 1e9
-    running = RunningGram(Space(features, NO_CHAIN), len(sides))
+    space, tally = StoredSpace(features), empty_tally(*features.shape)
     for turn in range(12):
         sides[random.integers(900, size=40)], sides[0] = random.integers(-1, 2, 40), turn == 5
         free = np.flatnonzero(sides)
         block = np.vstack([features[:, free], np.ones(len(free)), sides[free]])[: 100 + edges]
-        found, expected = running.of(free, block[100:]), np.tril(block @ block.T)
+        found, expected = running_gram(space, tally, free, block[100:]), np.tril(block @ block.T)
         np.testing.assert_allclose(np.tril(found), expected, atol=1e-12 * expected.max())
         found[:] = 0  # Newton's solve overwrites it

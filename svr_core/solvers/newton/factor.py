@@ -20,7 +20,9 @@ from svr_core.kernels.forms import CompiledForm, Form
 from svr_core.solvers import costs, lapack
 from svr_core.solvers.cholesky import factorise_pivoted
 from svr_core.solvers.newton.chain import NO_CHAIN, Chain, extrapolate, places_of, through
+from svr_core.solvers.newton.chained import ChainedSpace
 from svr_core.solvers.newton.space import Space
+from svr_core.solvers.newton.stored import StoredSpace
 from svr_core.solvers.rows import ComputedRows
 from svr_core.solvers.solution import Shortcut
 
@@ -65,14 +67,20 @@ class Factor:
 
     def space(self, rows: Indices | None = None) -> Space:
         """That of all the rows, or without a chain of some."""
-        return Space(self.features if rows is None else gather(self.features, rows, 0), self.chain)
+        if self.chain_form:
+            return ChainedSpace(self.features, self.chain)
+        return StoredSpace(self.features if rows is None else self.features_of(rows))
 
     def features_of(self, rows: Indices) -> Floats:
-        return self.space(rows).features
+        return gather(self.features, rows, 0)
 
     def values(self, weights: Floats) -> Floats:
         """w·φ(x) for every row."""
         return self.space().values(weights)
+
+    def norm_squared(self, weights: Floats, values: Floats) -> float:
+        """‖w‖², given its `values`."""
+        return self.space().inner(weights, weights, values) if self.chain_form else float(weights @ weights)
 
     def term_sizes(self, weights: Floats) -> Floats:
         """Σ|wₖ·φₖ(x)| for every row, which sets the rounding of `values`."""

@@ -8,9 +8,11 @@ import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
 from svr_core.common.coded import strips
+from svr_core.solvers import costs
 from svr_core.solvers.coded_rows import CodedRows
+from svr_core.solvers.newton.direction import low_rank_direction
 from svr_core.solvers.newton.factor import Factor
-from svr_core.solvers.newton.space import Space
+from svr_core.solvers.newton.space import Equations, LowRankSpace, Space, Tally
 from svr_core.solvers.rows import ComputedRows
 
 
@@ -30,11 +32,11 @@ class _LookedUpFactor(Factor):
 
     def space(self, rows: Indices | None = None) -> Space:
         if rows is None:
-            return _LookedUpSpace(self.features, self.chain, self.rows)
+            return _LookedUpSpace(self.rows, len(self.features))
         return linear_factor(self.rows.only(rows), len(self.features)).space()
 
     def features_of(self, rows: Indices) -> Floats:
-        return self.space().features_of(rows)
+        return _LookedUpSpace(self.rows, len(self.features)).features_of(rows)
 
     def weights(self, beta: Floats) -> Floats:
         return self.space().weights(np.arange(len(beta)), beta)
@@ -44,8 +46,9 @@ class _LookedUpFactor(Factor):
 
 
 @dataclass(frozen=True)
-class _LookedUpSpace(Space):
+class _LookedUpSpace(LowRankSpace):
     points: CodedRows
+    rank: int
 
     def values(self, weights: Floats) -> Floats:
         return _summed(self.points, weights, np.asarray)
@@ -54,14 +57,23 @@ class _LookedUpSpace(Space):
         weights = np.empty(self.points.width)
         for lookup in self.points.lookups:
             weights[lookup.features] = lookup.table @ np.bincount(lookup.codes[rows], beta, lookup.table.shape[1])
-        return weights[: len(self.features)]
+        return weights[: self.rank]
+
+    def inner(self, first: Floats, second: Floats, second_values: Floats) -> float:
+        return float(first @ second)
+
+    def direction(self, equations: Equations, tally: Tally) -> tuple[Floats, Floats, Floats]:
+        return low_rank_direction(self, equations, tally)
+
+    def step_work(self, rows: int, free: int) -> float:
+        return costs.newton_step(rows, self.rank, free)
 
     def features_of(self, rows: Indices) -> Floats:
-        return self.points.laid_out(rows)[: len(self.features)]
+        return self.points.laid_out(rows)[: self.rank]
 
     def gram(self, rows: Indices, edges: Floats) -> Floats:
-        gram = np.zeros((len(self.features) + len(edges),) * 2)
-        for some in strips((len(rows), len(self.features))):
+        gram = np.zeros((self.rank + len(edges),) * 2)
+        for some in strips((len(rows), self.rank)):
             block = np.vstack([self.features_of(rows[some]), edges[:, some]])
             gram += block @ block.T
         return gram

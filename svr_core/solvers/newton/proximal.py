@@ -16,6 +16,7 @@ from svr_core.solvers import costs
 from svr_core.solvers.certificate import row_violations
 from svr_core.solvers.newton import semismooth
 from svr_core.solvers.newton.factor import Factor
+from svr_core.solvers.newton.running_gram import empty_tally
 from svr_core.solvers.newton.semismooth import Iterate
 from svr_core.solvers.problem import Problem
 
@@ -91,9 +92,11 @@ def _subproblem(problem: Problem, factor: Factor, state: Iterate, rows: Indices 
     some, penalty = slice(None) if rows is None else rows, problem.penalty
     held = state.beta / penalty  # with even bounds 0 or ±1, whose sums are exact
     held[some] = 0
+    lower, upper = problem.lower[some], problem.upper[some]
     return semismooth.Subproblem(
         factor.space(rows),
-        (problem.lower[some], problem.upper[some], penalty),
+        empty_tally(len(factor.features), len(lower)),
+        (lower, upper, penalty),
         held_weights=0 * state.weights if rows is None else penalty * factor.weights(held),
         held_total=penalty * float(held.sum()),
         budget=problem.budget - penalty * float(np.abs(held).sum()),

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,8 @@ from svr_core.common.compiling import compiled, inlined, reordered
 from svr_core.common.watch import Watch
 from svr_core.solvers import costs
 from svr_core.solvers.certificate import is_free
-from svr_core.solvers.newton.direction import direction
-from svr_core.solvers.newton.running_gram import RunningGram
-from svr_core.solvers.newton.space import Space
+from svr_core.solvers.newton.space import Equations, Space, Tally
+from svr_core.solvers.newton.stored import StoredSpace
 
 Box = tuple[Floats, Floats, float]  # each row's lower and upper bound, and the widest of them
 # All tuned.
@@ -34,42 +33,73 @@ class Iterate:
     steps: int = 0
 
 
-@dataclass(frozen=True)
-class Subproblem:
+class Subproblem(NamedTuple):
     """The rows in play. The others' β are held, and count only through their sums."""
 
     space: Space
+    tally: Tally
     box: Box
     held_weights: Floats
     held_total: float
     budget: float  # what the held rows leave of it
 
-    @cached_property
-    def gram(self) -> RunningGram:
-        return RunningGram(self.space, len(self.box[0]))
+
+class _Point(NamedTuple):
+    """What the steps move in place."""
+
+    w: Floats
+    gradient: Floats
+    pushed: Floats
+    beta: Floats
+
+
+class _Course(NamedTuple):
+    """The numbers that they change."""
+
+    intercept: float
+    epsilon: float
+    steps: int
+    exact_steps: int
 
 
 def minimise(
     sub: Subproblem, centre: Floats, residual: Floats, state: Iterate, aim: float, watch: Watch
 ) -> tuple[Floats, float]:
     """Moves the state's w, b and ε. Returns β for the rows in play, and a bound on their KKT violation."""
-    space, box, sigma = sub.space, sub.box, state.sigma
-    pushed, beta = _push(centre, residual, sigma, state.epsilon, box)
-    gradient = state.weights - sub.held_weights - space.weights(np.arange(len(beta)), beta)
+    pushed, beta = _push(centre, residual, state.sigma, state.epsilon, sub.box)
+    gradient = state.weights - sub.held_weights - sub.space.weights(np.arange(len(beta)), beta)
+    point = _Point(state.weights.copy(), gradient, pushed, beta)
+    course, is_done = _Course(float(state.intercept), float(state.epsilon), 0, 0), False
+    take_steps = _take_compiled_steps if isinstance(sub.space, StoredSpace) else _take_steps
+    while not is_done:
+        work = min(costs.BETWEEN_CHECKS, watch.limit - watch.spent)
+        course, violation, work, is_done = take_steps(sub, point, course, centre, state.sigma, aim, work)
+        watch.spend(work)
+        is_done |= watch.exhausted
+    state.weights, state.intercept, state.epsilon = point.w, course.intercept, course.epsilon
+    state.steps += course.steps
+    return beta, violation
+
+
+def _take_steps(
+    sub: Subproblem, point: _Point, course: _Course, centre: Floats, sigma: float, aim: float, most_work: float
+) -> tuple[_Course, float, float, bool]:
+    """At least one. Returns the new course, the violation, the work, and whether the subproblem is solved."""
+    (space, tally, box), (_, gradient, pushed, beta) = sub[:3], point
+    (intercept, epsilon, steps, exact_steps), work = course, 0.0
     free, total, size, moved, farthest = _survey(beta, centre, box)
-    exact_steps = 0
-    for _ in range(_MAX_STEPS):
-        epsilon, excess = state.epsilon, np.array([total + sub.held_total, size - sub.budget])
-        edges = np.ones((1, len(free)))
-        if sub.budget < math.inf and (epsilon > 0 or excess[1] > 0):
-            edges = np.array([edges[0], np.sign(beta[free])])
-        step, shift, values = direction(space, sub.gram, free, edges, sigma, gradient, excess[: len(edges)])
-        if len(shift) == 2 and epsilon == 0 and shift[1] < 0:  # ε is at 0 and wants to go lower
-            step, shift, values = direction(space, sub.gram, free, edges[:1], sigma, gradient, excess[:1])
-        lift, widening = (*shift.tolist(), 0.0)[:2]
-        slope = space.inner(gradient, step, values) - float(excess[: len(shift)] @ shift)
-        watch.spend(costs.newton_step(len(beta), len(space.features), len(free), len(space.chain.order)))
-        if not -math.inf < slope < 0:
+    while True:
+        excess = np.array((total + sub.held_total, size - sub.budget))
+        for count in range(1 + (sub.budget < math.inf and (epsilon > 0 or excess[1] > 0)), 0, -1):
+            equations = Equations(free, _edges(beta, free, count), sigma, gradient, excess[:count])
+            step, shift, values = space.direction(equations, tally)
+            lift, widening = shift[0], shift[1] if count == 2 else 0.0
+            if epsilon > 0 or not widening < 0:  # or else ε is at 0 and wants to go lower, and is left out
+                break
+        slope = space.inner(gradient, step, values) - excess[0] * lift - (excess[1] * widening if widening else 0.0)
+        work += space.step_work(len(beta), len(free))
+        is_done = not -math.inf < slope < 0
+        if is_done:
             break
         # ε stays above 0. Nor may it leap far past the last row, where nothing would show the way back.
         longest = min(1.0, (-epsilon if widening < 0 else _MOST_WIDENING + epsilon) / widening) if widening else 1.0
@@ -77,20 +107,39 @@ def minimise(
         length, changed, change, crossed = _advance(
             beta, pushed, values, lift, sigma, epsilon == 0, widening, box, slope, curvature, longest
         )
-        step *= length
-        gradient += step - space.weights(changed, change)
-        state.weights, state.intercept = state.weights + step, state.intercept + length * lift
-        state.epsilon = 0.0 if widening < 0 and length == longest < 1 else max(epsilon + length * widening, 0.0)
+        _follow(point.w, gradient, step, length, space.weights(changed, change))
+        intercept += length * lift
+        epsilon = 0.0 if widening < 0 and length == longest < 1 else max(epsilon + length * widening, 0.0)
         free, total, size, moved, farthest = _survey(beta, centre, box)
-        exact_steps += not crossed and length > _NEARLY_FULL
-        state.steps += 1
+        steps, exact_steps = steps + 1, exact_steps + int(not crossed and length > _NEARLY_FULL)
         if farthest > aim * sigma:
             is_done = exact_steps > 0 or (-slope * sigma < _INEXACT * moved and length > _NOT_TINY)
         else:
             is_done = exact_steps > 1  # the second mends the first one's rounding and damping
-        if is_done or watch.exhausted:
+        is_done |= steps == _MAX_STEPS
+        if is_done or work >= most_work:
             break
-    return beta, farthest / sigma
+    return _Course(intercept, epsilon, steps, exact_steps), farthest / sigma, work, is_done
+
+
+_take_compiled_steps = compiled(_take_steps)  # on a few thousand rows, Python would be half of a step's time
+
+
+@compiled
+def _edges(beta: Floats, free: Indices, count: int) -> Floats:
+    edges = np.empty((count, len(free)))
+    for j in range(len(free)):
+        edges[-1, j] = 1.0 if beta[free[j]] > 0 else -1.0
+        edges[0, j] = 1.0
+    return edges
+
+
+@compiled
+def _follow(weights: Floats, gradient: Floats, step: Floats, length: float, pulled: Floats) -> None:
+    """Move w along the step, while Σβφ(x) moves by `pulled`."""
+    for k in range(len(step)):
+        weights[k] += length * step[k]
+        gradient[k] += length * step[k] - pulled[k]
 
 
 @inlined

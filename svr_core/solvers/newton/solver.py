@@ -12,7 +12,6 @@ from svr_core.solvers.newton.direction import solve_lifted
 from svr_core.solvers.newton.factor import FINEST, Factor
 from svr_core.solvers.newton.proximal import GROWTH, refine
 from svr_core.solvers.newton.semismooth import Iterate
-from svr_core.solvers.newton.space import Space
 from svr_core.solvers.newton.streamed import LEAST_IN_PLAY, StreamedFactor
 from svr_core.solvers.problem import Problem
 from svr_core.solvers.rows import ComputedRows
@@ -148,7 +147,7 @@ def _certified(problem: Problem, rows: ComputedRows, factor: Factor, watch: Watc
         beta = _matched(problem, factor, beta, state.weights - weights, rows.magnitudes)
         weights = factor.weights(beta)
     values, error = factor.values(weights), factor.spill(beta) * np.sqrt(factor.leftover)
-    residual, norm_squared = problem.y - values, Space(factor.features, factor.chain).inner(weights, weights, values)
+    residual, norm_squared = problem.y - values, factor.norm_squared(weights, values)
     certificate = certify(problem, beta, residual, rounding, error=error, norm_squared=norm_squared)
     if not certificate.settled and certificate.rounding < problem.tolerance and error.any():
         room = row_violations(residual - certificate.intercept, beta, problem.lower, problem.upper, certificate.epsilon)

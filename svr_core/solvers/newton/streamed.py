@@ -16,6 +16,7 @@ from svr_core.common.watch import Watch
 from svr_core.solvers import costs
 from svr_core.solvers.newton.factor import FINEST, Basis, Factor, max_rank
 from svr_core.solvers.newton.space import Space
+from svr_core.solvers.newton.stored import StoredSpace
 from svr_core.solvers.rows import ComputedRows
 
 # All tuned.
@@ -55,10 +56,12 @@ class StreamedFactor(Factor):
         return solve_triangular(self.features, sums, trans="T", check_finite=False)
 
     def space(self, rows: Indices | None = None) -> Space:
-        rows = np.arange(len(self.leftover)) if rows is None else rows
+        return StoredSpace(self.features_of(np.arange(len(self.leftover)) if rows is None else rows))
+
+    def features_of(self, rows: Indices) -> Floats:
         features = np.empty((len(self.pivots), len(rows)))
         self._work_out(rows, features, np.empty(len(rows)))
-        return Space(features, self.chain)
+        return features
 
     def _work_out(self, rows: Indices, features: Floats | None, leftover: Floats) -> float:
         """Write the rows' features, if wanted, and their leftovers. Returns the work."""
