@@ -54,16 +54,16 @@ def free_step(free: int, pinned: float | None = None) -> float:
 
 def first_rank_limit(support: float) -> int:
     """Up to this rank, Newton is likely to beat SMO on a fit with so many support vectors."""
-    return max(int(3.5 * math.sqrt(support)) - 30, 16)
+    return max(int(3.5 * math.sqrt(support)) - 20, 30)
 
 
 def newton_fit(rows: int, rank: int) -> float:
     rank = min(rank, rows)
-    return 2e6 + rows * (300 + 15 * rank + 0.2 * rank**2) + 0.3 * rank**3
+    return 1e6 + rows * (300 + 15 * rank + 0.2 * rank**2) + 0.3 * rank**3
 
 
-def small_smo_trial(rows: int, under_nu: bool) -> float:
-    return newton_fit(rows, 12) * (0.8 if under_nu else 0.5)
+def small_smo_trial(rows: int, under_nu: bool, has_low_rank: bool) -> float:
+    return (1e6 + 250 * rows) * (1.6 if under_nu else 1) * (0.5 if has_low_rank else 1)
 
 
 @either_way

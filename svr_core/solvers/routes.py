@@ -94,7 +94,7 @@ def _rungs(problem: Problem, workspace: Workspace, support: float) -> Iterator[t
     size, most = len(problem.y), workspace.max_rank(len(problem.y))
     is_small = size <= _SMO_FIRST_UP_TO or (size <= _SMO_BEFORE_A_CHAIN and workspace.has_chain)
     if (is_small or support <= _HANDFUL) and workspace.factor is None:
-        yield 0, costs.small_smo_trial(size, problem.has_budget)
+        yield 0, costs.small_smo_trial(size, problem.has_budget, _has_low_rank(workspace))
     limit = costs.first_rank_limit(size if _has_low_rank(workspace) else support)
     while limit < most:
         yield limit, costs.newton_fit(size, 2 * limit)
