@@ -111,6 +111,8 @@ class ExploreView(View):
             return [kinds, *along, *zooming]
         tools = [self.option_choice("tool", "", TOOLS, place="tools", chips=True), *self.editor.controls(), *zooming]
         folded = [replace(control, place="edit") if control.place == "tools" else control for control in tools]
+        if self.viewport.is_zoomed and not self.is_open("edit"):  # the way back must be in sight
+            folded = [replace(each, place="tools") if each.name == "unzoom" else each for each in folded]
         return [self.option_fold("edit", "Edit and zoom", place="tools"), *folded]
 
     def _search_buttons(self) -> list[Control]:

@@ -163,28 +163,51 @@ def test_touch_adds_and_drags_at_phone_width(visit):
     assert tab.points()[101] == pytest.approx((-1, 0.5), abs=0.05)
 
 
-def test_a_swipe_scrolls_the_page_unless_it_rests_on_a_point(visit):
-    tab = visit(viewport={"width": 390, "height": 700}, has_touch=True, is_mobile=True)
+def test_a_swipe_scrolls_the_page_and_changes_nothing_unless_it_rests_first(visit):
+    tab = visit(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
     finger, top, before = tab.page.context.new_cdp_session(tab.page), tab.root.bounding_box()["y"], tab.points()
 
-    def swipe_up(x, y, rest=0):
-        across, down = tab.pixel(x, y)
-        for kind, rise in (("touchStart", 0), *(("touchMove", 15 * k) for k in range(1, 7))):
-            finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": across, "y": down - rise}]})
-            tab.page.wait_for_timeout(0 if rise else rest)
+    def swipe(across, down, rest=0, stride=(0, -15)):
+        for kind, k in (("touchStart", 0), *(("touchMove", k) for k in range(1, 7))):
+            touch = {"x": across + k * stride[0], "y": down + k * stride[1]}
+            finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [touch]})
+            tab.page.wait_for_timeout(0 if k else rest)
+        tab.page.wait_for_timeout(150)  # or the page would be flung on
         finger.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+    def only_scrolls(across, down):
+        shown = tab.settle().points(), tab.ranges(), tab.value("C"), tab.control("C").input_value()
+        swipe(across, down)
+        tab.page.wait_for_function(
+            "(top) => document.querySelector('[data-testid=live-plot]').getBoundingClientRect().y < top - 30", arg=top
+        )
+        assert (tab.settle().points(), tab.ranges(), tab.value("C"), tab.control("C").input_value()) == shown
+        tab.page.get_by_test_id("stMain").evaluate("(main) => main.scrollTo(0, 0)")
 
     lowest, second = sorted(before.values(), key=lambda point: point[1])[:2]
     with tab.refitting():
-        swipe_up(*lowest, rest=HOLD)
-    dragged = tab.points()
-    assert dragged != before
+        swipe(*tab.pixel(*lowest), rest=HOLD)
+    assert tab.points() != before
     assert tab.root.bounding_box()["y"] == top
-    swipe_up(*second)
-    tab.page.wait_for_function(
-        "(top) => document.querySelector('[data-testid=live-plot]').getBoundingClientRect().y < top - 30", arg=top
-    )
-    assert tab.settle().points() == dragged
+    only_scrolls(*tab.pixel(*second))
+
+    track, C = tab.control("C").bounding_box(), float(tab.value("C"))
+    only_scrolls(*(on_track := (track["x"] + 0.7 * track["width"], track["y"] + track["height"] / 2)))
+    with tab.refitting():
+        tab.page.touchscreen.tap(*on_track)
+    tapped = float(tab.value("C"))
+    assert tapped > C
+    with tab.refitting():
+        swipe(*on_track, stride=(-15, 0))
+    assert float(tab.settle().value("C")) < tapped / 5
+
+    tab.unfold("edit").press("tool", "zoom").press("edit")
+    only_scrolls(*tab.pixel(-1, 0))
+    home = tab.ranges()
+    with tab.refitting():
+        swipe(*tab.pixel(-1, 0), rest=HOLD, stride=(15, -15))
+    assert tab.ranges()[0][0] == pytest.approx(-1, abs=0.05)
+    assert tab.press("unzoom").ranges() == home
 
 
 def test_play_presets_and_closer_looks(visit):

@@ -1,6 +1,7 @@
 // Each kind of control: (name, look, line) → { node, show(value), dress?(look), places? }.
 import { box, element, oneStop, setText } from "./dom.js";
 import { paintThumbnail } from "./marks.js";
+import { FINGER_SLOP } from "./pointer.js";
 import { present } from "./presenting.js";
 
 const SCALES = {
@@ -16,6 +17,24 @@ function among(stops) {
 }
 
 const short = (value) => (value >= 1e7 ? value.toExponential(2) : String(Number(value.toPrecision(value >= 1e4 ? 6 : 4))));
+
+/** A touch on the track moves the thumb at once, but counts only when it has proved not to be a scroll. */
+function watchRange(range, onSlide) {
+  let touch = null;
+  const admit = () => {
+    const isMoved = touch && range.value !== touch.value;
+    touch = null;
+    if (isMoved) onSlide();
+  };
+  range.onpointerdown = ({ pointerType, clientX }) => (touch = pointerType === "touch" ? { clientX, value: range.value } : null);
+  range.onpointermove = ({ clientX }) => touch && Math.abs(clientX - touch.clientX) > FINGER_SLOP && admit();
+  range.onpointerup = admit;
+  range.onpointercancel = () => {
+    if (touch) range.value = touch.value;
+    touch = null;
+  };
+  range.oninput = () => touch || onSlide();
+}
 
 function slider(name, look, line) {
   const [toPlace, fromPlace] = look.stops ? among(look.stops) : SCALES[look.scale];
@@ -60,10 +79,10 @@ function slider(name, look, line) {
       else setPlaying(false);
     });
 
-  range.oninput = () => {
+  watchRange(range, () => {
     setPlaying(false);
     slide();
-  };
+  });
   typed.oninput = () => (typed.dataset.editing = true);
   typed.onblur = () => delete typed.dataset.editing;
   typed.onchange = () => {

@@ -6,6 +6,7 @@ import { isPresenting, present } from "./presenting.js";
 import { challengeNodes, Legend, Stats, tableNodes } from "./readouts.js";
 
 const PLACES = ["top", "tools", "side", "numbers", "stats", "end", "print", "tables", "below"];
+const BY_FINGER = matchMedia("(pointer: coarse)");
 const PRESENTED_SCALE = 1.6; // of type and marks
 
 export class LivePlot {
@@ -106,7 +107,8 @@ export class LivePlot {
       parts[name].content = content;
     }
     for (const name of ["headline", "note", "aside"]) setText(parts[name], frame[name]);
-    setText(parts.footnote, `${frame.footnote} ${frame.hint}`.trim());
+    const mustHold = frame.hint && BY_FINGER.matches && ["draw", "zoom"].includes(frame.plots[0]?.tool);
+    setText(parts.footnote, `${frame.footnote} ${frame.hint} ${mustHold ? "Hold still before you drag." : ""}`.trim());
     this.readouts = [
       [frame.formula_place || "numbers", parts.formula],
       ...this.stats.nodes(frame.stats).map((node, k) => [frame.stats[k].place || "stats", node]),

@@ -2,6 +2,7 @@
 import { box, plain } from "./dom.js";
 
 const ERASER = 16; // pixels
+export const FINGER_SLOP = 8; // pixels that a resting finger may wander
 const HOLD_MS = 220; // a finger that moves sooner is scrolling
 let strokes = Date.now() * 1000; // so that none repeats after a reload: undo merges equal ones
 
@@ -61,6 +62,17 @@ function hover(plot, at, event) {
   plot.tip.style.translate = `${shift(mark.at[0], plot.size.width)} ${shift(mark.at[1], plot.size.height)}`;
 }
 
+/** The plot covers much of a phone's screen, so a finger scrolls the page unless it rests first. */
+function onceHeld({ tap, end }, take) {
+  const timer = setTimeout(() => gesture.moved || take(Object.assign(gesture, { scrolls: false })), HOLD_MS);
+  const gesture = { tap, scrolls: true };
+  gesture.end = () => {
+    clearTimeout(timer);
+    end?.();
+  };
+  return gesture;
+}
+
 /** Begin the tool's gesture, and return what to do as the pointer moves and when it lifts. */
 function begin(plot, start, event) {
   const stroke = ++strokes;
@@ -99,19 +111,17 @@ function begin(plot, start, event) {
       plot.line.send(grab, moved, { continuous: true });
     };
     const tap = () => (tool === "draw" && target.trace.mode !== "markers" ? send("add", start) : hover(plot, start, event));
-    // Points cover much of a phone's plot, so there a finger must rest on one before it drags.
-    const gesture = isFinger && tool === "draw" ? { tap, scrolls: true } : { tap, move };
-    const take = () => {
-      if (gesture.moved) return;
-      Object.assign(gesture, { move, scrolls: false });
+    const end = () => (plot.held = null);
+    const take = (gesture) => {
+      gesture.move = move;
       hover(plot, start, event);
     };
-    const timer = gesture.scrolls && setTimeout(take, HOLD_MS);
-    gesture.end = () => {
-      clearTimeout(timer);
-      plot.held = null;
-    };
-    return gesture;
+    return isFinger && tool === "draw" ? onceHeld({ tap, end }, take) : { tap, move, end };
+  }
+  if (tool === "zoom" && isFinger) {
+    hover(plot, start, event);
+    const { clientX, clientY } = event;
+    return onceHeld({}, () => event.target.dispatchEvent(new MouseEvent("mousedown", { clientX, clientY, buttons: 1 })));
   }
   if (tool === "draw") return { tap: () => send("add", start), scrolls: true };
   return tool === "pick" ? { tap: () => send("pick", start, rowsNear(plot, start, ERASER)), scrolls: true } : null;
@@ -132,18 +142,20 @@ export function watchPointer(plot) {
     const begun = begin(plot, start, event);
     if (!begun) return hover(plot, start, event);
     gesture = Object.assign(begun, { start, id: event.pointerId, moved: false });
-    plot.tip.hidden = true;
+    if (!begun.scrolls) plot.tip.hidden = true;
     area.setPointerCapture(event.pointerId);
   });
   // Plotly covers the page while the button is down, so no dblclick arrives.
   plot.graph.addEventListener("mousedown", (event) => event.detail === 2 && plot.spec.tool === "zoom" && plot.line.send("unzoom"), true);
+  // Plotly would take every touch for a zoom.
+  area.addEventListener("touchstart", (event) => plot.axes && event.stopPropagation(), { capture: true, passive: true });
   // A finger that holds nothing scrolls the page.
   area.addEventListener("touchmove", (event) => gesture && !gesture.scrolls && event.preventDefault(), { passive: false });
   area.addEventListener("pointermove", (event) => {
     const at = place(event);
     if (!gesture) return plot.axes && hover(plot, at, event);
     if (event.pointerId !== gesture.id) return;
-    gesture.moved ||= Math.hypot(at[0] - gesture.start[0], at[1] - gesture.start[1]) > (event.pointerType === "touch" ? 8 : 3);
+    gesture.moved ||= Math.hypot(at[0] - gesture.start[0], at[1] - gesture.start[1]) > (event.pointerType === "touch" ? FINGER_SLOP : 3);
     if (!gesture.moved) return;
     plot.tip.hidden = true;
     gesture.move?.(at);
