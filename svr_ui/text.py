@@ -5,6 +5,7 @@ import math
 import re
 
 _SHORTEST = 1e-4  # seconds: anything less would read as no time at all
+_MOST_DIGITS = 8
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -12,6 +13,13 @@ def number(value: float, digits: int = 3) -> str:
         return "–"
     plain = f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e9 else f"{value + 0.0:.{digits}g}"
     return plain.replace("-", "−")
+
+
+def adding_up(*terms: float) -> list[str]:
+    """The terms of a sum and, last, its result. Where they cancel, they get the digits that the result needs."""
+    result = abs(terms[-1])
+    extra = [math.ceil(math.log10(max(abs(term) / result, 1))) if 0 < result < math.inf else 0 for term in terms]
+    return [number(term, min(3 + more, _MOST_DIGITS)) for term, more in zip(terms, extra, strict=True)]
 
 
 def percent(share: float) -> str:

@@ -166,6 +166,35 @@ def test_importance_is_scikit_learns_and_puts_idle_features_last():
     assert (ours.rise[:5] > 2 * ours.standard_error[:5]).all()
 
 
+def test_one_wrong_held_out_value_does_not_set_the_importance():
+    X = np.random.default_rng(0).uniform(size=(400, 4))
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "idle": X[:, 2], "y": 9 + 5 * X[:, 0] + X[:, 1] + X[:, 3] / 2})
+    clean = importance(fitted := fit_dataset(table(frame).original, Settings(Linear())))
+    frame.loc[place := fitted.dataset.testing[3], "y"] *= 10
+    view = ExplainView(visitor := Visitor(Experiment(table(frame), Settings(Linear()))))
+    assert act(view, "show", "importance").footnote.startswith(f"Without row {fitted.dataset.rows[place]},")
+    assert importance(visitor.fit()).rise == pytest.approx(clean.rise, rel=0.1, abs=0.005)
+    assert not len(clean.left_out)
+
+
+@pytest.mark.parametrize("log_target", [False, True])
+def test_the_listed_pulls_add_up_to_the_prediction_however_much_they_cancel(log_target):
+    x = np.linspace(0, 3, 90)
+    data = table(pd.DataFrame({"x": x, "y": 5 + x * x + np.sin(40 * x)}))
+    frame = last(ExplainView(Visitor(Experiment(data, Settings(RBF(0.01), C=1000, log_target=log_target)))))
+    own, *listed = (getattr(row, "cells", row)[1] for row in frame.table[1:])
+    terms = [float(pull.replace("↑ ", "").replace("↓ ", "-").replace(",", "")) for pull in listed]
+    prediction = float(frame.formula[0].value)
+    assert max(terms) > 50 * float(own)
+    assert [sum(terms), float(own)] == pytest.approx([np.log(prediction) if log_target else prediction] * 2, rel=0.02)
+
+
+def test_a_row_that_is_not_in_use_is_named_with_the_one_that_stands_in():
+    view = ExplainView(Visitor(Experiment.on(mixed().leaving_out((20,)))))
+    assert act(view, "row", 20).footnote == "Row 20 is not in use, so this starts from row 19."
+    assert act(view, "row", 21).footnote == ""
+
+
 def test_a_category_is_one_input_and_few_held_out_rows_give_way_to_folds():
     found = importance(fit_dataset(mixed(120).original, Settings(RBF(0.2))))
     assert (found.order.tolist(), found.is_held_out) == ([0, 1, 2], False)

@@ -17,6 +17,9 @@ _FEWEST_HELD_OUT = 30  # rows: with fewer, the folds' rows are used
 _FEWEST_ROWS, _MOST_ROWS = 200, 1000
 _FEWEST_SHUFFLES, _MOST_SHUFFLES = 2, 20
 _PREDICTIONS = 40_000  # in all, as far as those limits allow
+# A wild miss is so many times a quantile of all the misses, and wider than y's own bulk.
+_WILD, _USUAL_MISS, _BULK = 10, 0.9, (0.75, 0.25)
+_Judged = list[tuple[Scaled, Indices]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,7 @@ class Importance:
     standard_error: Floats  # from the choice of rows and of shuffles
     rows: int
     is_held_out: bool  # or else out-of-fold
+    left_out: Indices  # places in the data set: rows that the fit misses by far
 
     @property
     def order(self) -> Indices:
@@ -39,7 +43,7 @@ def importance(fitted: Fitted, watch: Watch) -> Importance:
     wanted = int(np.clip(_PREDICTIONS // (_FEWEST_SHUFFLES * len(data.columns)), _FEWEST_ROWS, _MOST_ROWS))
     held_out = np.flatnonzero(data.held_out & np.isfinite(fitted.predictions))
     is_held_out = len(held_out) >= _FEWEST_HELD_OUT
-    judged: list[tuple[Scaled, Indices]] = [(fitted, spread_out(held_out, wanted))]
+    judged: _Judged = [(fitted, spread_out(held_out, wanted))]
     if not is_held_out:
         folds = make_folds(data, SAMPLE)
         folds = folds[: -(-wanted // len(folds[0].test))]
@@ -47,6 +51,7 @@ def importance(fitted: Fitted, watch: Watch) -> Importance:
             (refitted(fitted, fold, watch, "Fitting without some rows", k, len(folds)), spread_out(fold.test, wanted))
             for k, fold in enumerate(folds)
         ]
+    judged, left_out = _without_wild_misses(data, judged, watch)
     rows = np.concatenate([own for _, own in judged])
     shuffles = int(np.clip(_PREDICTIONS // (len(rows) * len(data.columns)), _FEWEST_SHUFFLES, _MOST_SHUFFLES))
     random = np.random.RandomState(0)
@@ -60,12 +65,20 @@ def importance(fitted: Fitted, watch: Watch) -> Importance:
         shares = _shares_of_rmse(after) - _shares_of_rmse(before)
         results.append((np.sqrt(after.mean()) - np.sqrt(before.mean()), shares.std() / np.sqrt(max(len(rows) - 1, 1))))
     rise, standard_error = np.nan_to_num(results).T
-    return Importance(rise, standard_error, len(rows), is_held_out)
+    return Importance(rise, standard_error, len(rows), is_held_out, left_out)
 
 
-def _squared_errors(
-    data: Dataset, judged: list[tuple[Scaled, Indices]], donors: Indices, span: slice, watch: Watch
-) -> Floats:
+def _without_wild_misses(data: Dataset, judged: _Judged, watch: Watch) -> tuple[_Judged, Indices]:
+    """Squared, one slip of a decimal point would outweigh all the other rows, and set the bars by chance."""
+    rows = np.concatenate([own for _, own in judged])
+    predictions = np.concatenate([model.predict(data.X[own], watch.stop) for model, own in judged])
+    misses = np.abs(data.y[rows] - predictions)
+    wild = rows[misses > max(_WILD * np.quantile(misses, _USUAL_MISS), np.subtract(*np.quantile(data.y[rows], _BULK)))]
+    kept = [(model, own[~np.isin(own, wild)]) for model, own in judged]
+    return [(model, own) for model, own in kept if len(own)], wild
+
+
+def _squared_errors(data: Dataset, judged: _Judged, donors: Indices, span: slice, watch: Watch) -> Floats:
     """For each judged row, the mean over the shuffles, in each of which `span` comes from a donor row."""
     squares, start = [], 0
     for model, rows in judged:

@@ -21,10 +21,12 @@ def importance_frame(fitted: Fitted, found: Importance, columns: Sequence[int]) 
     data, first = fitted.dataset, found.order[0]
     is_clear = found.rise[first] > 2 * found.standard_error[first]
     which = "held-out rows" if found.is_held_out else "rows, each predicted by a fit that had not seen it"
-    is_sample = found.is_held_out and found.rows < int(data.held_out.sum())
+    is_sample = found.is_held_out and found.rows + len(found.left_out) < int(data.held_out.sum())
+    wild = f"{len(found.left_out)} rows" if len(found.left_out) != 1 else f"row {data.rows[found.left_out[0]]}"
     return Frame(
         [Plot("main", importance_figure(data, found, np.array(columns)))],
         headline=f"The fit leans most on {data.columns[first].name}." if is_clear else "No input clearly matters.",
+        footnote=f"Without {wild}, which the fit misses by far. See Suspect rows." if len(found.left_out) else "",
         aside_place="stats",
         aside=(
             f"A bar is how much the error grows when that input is shuffled among {'a sample of ' * is_sample}"

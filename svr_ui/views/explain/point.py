@@ -94,8 +94,17 @@ class Point:
     @cached_property
     def place(self) -> int:
         """Of the row that it was taken from, or else the next that there is."""
-        row = self._options.get(_ROW, "")
-        return int(np.abs(self.dataset.rows - float(row)).argmin()) if row.isdecimal() else self.inputs.start
+        return self.inputs.start if self._row is None else int(np.abs(self.dataset.rows - self._row).argmin())
+
+    @property
+    def detour(self) -> str:
+        """A sentence, if that is not the row that was asked for."""
+        row = self.dataset.rows[self.place]
+        return "" if self._row in (None, row) else f"Row {self._row:.0f} is not in use, so this starts from row {row}."
+
+    @property
+    def _row(self) -> float | None:
+        return float(row) if (row := self._options.get(_ROW, "")).isdecimal() else None
 
     @cached_property
     def moved(self) -> dict[int, float]:

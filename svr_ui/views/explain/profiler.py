@@ -15,7 +15,7 @@ from svr_ui.figures.curve import CURVE_POINTS, Window
 from svr_ui.figures.explaining import profile_figure, sample_note
 from svr_ui.figures.style import Range, padded
 from svr_ui.live.frame import Frame, Plot, Row, Stat
-from svr_ui.text import number
+from svr_ui.text import adding_up
 from svr_ui.views.explain.point import Inputs, Point
 from svr_ui.views.intervals import amount, coverage_stats, promise
 
@@ -26,7 +26,8 @@ _MARGIN = 0.03  # of an input's range
 _BULK, _BULK_ROWS = (0.015, 0.985), 2000
 _PULLING = 5  # support vectors that are listed
 PULLS = (
-    "Each support vector pulls the prediction up or down by its β·K, and large pulls can cancel. These pull hardest."
+    "Each support vector pulls by its β·K, and the pulls add up to the prediction, so large ones cancel. "
+    "These pull hardest."
 )
 FAR = "This point is far from all training rows, so neither the prediction nor its interval can be trusted."
 
@@ -64,6 +65,7 @@ def profiler_frame(
             data, profile, marker, window, ends, level, places, is_log=inputs.is_log[profile.column]
         )
         tile = Plot(f"along{profile.column}", picture, "tile", column.name, inputs.text(here, profile.column), "scrub")
+        tile = replace(tile, about=_about(point, profile.column, columns))
         plots.append(tile if len(data.columns) > 1 else replace(tile, size="short"))
     reading = Stat("Prediction", amount(fitted, prediction[0]))
     if not data.is_forecast and nearness(data).is_far(here[None])[0]:
@@ -77,26 +79,36 @@ def profiler_frame(
         headline=f"What {data.selection.target} would be{', as one input changes' * (len(plots) > 1)}.",
         hint=f"Drag in {'any' if len(plots) > 1 else 'the'} plot to move the point.",
         note=note,
-        footnote=sample_note(len(data.y)) if data.is_curve else "",
+        footnote=f"{point.detour} {sample_note(len(data.y)) * data.is_curve}".strip(),
         aside=promise(fitted, level),
     )
-    return _with_pulls(frame, fitted, point, columns, places, terms) if len(places) else frame
+    return _with_pulls(frame, fitted, point, columns, places, terms, prediction[0]) if len(places) else frame
+
+
+def _about(point: Point, column: int, shown: Sequence[int]) -> str:
+    data = point.dataset
+    held = ", ".join(f"{data.columns[k].name} {point.inputs.text(point.values, k)}" for k in shown if k != column)
+    rest = ", …" * (len(shown) < len(data.columns))
+    return f"{data.selection.target} as {data.columns[column].name} changes" + (f", at {held}{rest}" if held else "")
 
 
 def _with_pulls(
-    frame: Frame, fitted: Fitted, point: Point, columns: Sequence[int], places: Indices, terms: Floats
+    frame: Frame, fitted: Fitted, point: Point, columns: Sequence[int], places: Indices, terms: Floats, total: float
 ) -> Frame:
     data, target = fitted.dataset, fitted.dataset.selection.target
 
     def cells(values: Floats) -> list[str]:
         return [point.inputs.text(values, column) for column in columns]
 
+    total = float(np.log(total) if fitted.scaling.log_target else total)
+    *sizes, whole = adding_up(*np.abs(terms := np.append(terms, total - terms.sum())), total)
+    arrows = [f"{'↑' if term > 0 else '↓'} {size}" for term, size in zip(terms, sizes, strict=True)]
     header = ["Row", f"Pull on log {target}" if fitted.scaling.log_target else "Pull", target]
     rows = [
         Row(
             [
                 str(data.rows[place]),
-                f"{'↑' if term > 0 else '↓'} {number(abs(term))}",
+                pull,
                 amount(fitted, data.y[place]),
                 *cells(data.X[place]),
             ],
@@ -104,10 +116,11 @@ def _with_pulls(
             action="take",
             help="Click to start from this row.",
         )
-        for place, term in zip(places, terms, strict=True)
+        for place, pull in zip(places, arrows, strict=False)
     ]
-    own = Row(["This point", "", frame.formula[0].value, *cells(point.values)], selected=True)
-    table: list[Sequence[str] | Row] = [[*header, *(data.columns[column].name for column in columns)], own, *rows]
+    own = Row(["This point", whole, frame.formula[0].value, *cells(point.values)], selected=True)
+    header += [data.columns[column].name for column in columns]
+    table: list[Sequence[str] | Row] = [header, own, *rows, ["The rest, and b", arrows[-1], *[""] * (len(header) - 2)]]
     return replace(frame, table=table, table_place="why")
 
 
