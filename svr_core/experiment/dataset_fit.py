@@ -21,12 +21,13 @@ from svr_core.models.svr_result import Model, Role
 
 Stop = Callable[[], bool] | None
 HELD_OUT_ROLE = 3
-ROLE_NAMES = {
+_ROLE_NAMES = {
     Role.INSIDE: "in the tube",
     Role.FREE: "free support vector",
     Role.BOUNDED: "bounded support vector",
     HELD_OUT_ROLE: "held out",
 }
+BETA_NAMES: dict[int, str] = {Role.INSIDE: "β = 0", Role.FREE: "0 < |β| < C", Role.BOUNDED: "|β| = C"}
 _RESULTS = ("prediction", "residual", "ξ", "ξ′", "β", "role")
 _POLISH_UP_TO = 1500  # rows
 _STRIP_VALUES = 2_000_000  # of X, predicted at a time
@@ -181,6 +182,11 @@ class Fitted(Scaled):
         roles[self.dataset.testing] = HELD_OUT_ROLE
         return roles
 
+    @property
+    def role_names(self) -> dict[int, str]:
+        """Until a fit has converged, a point's β does not tell where it lies."""
+        return _ROLE_NAMES if self.model.converged else _ROLE_NAMES | BETA_NAMES
+
     def count(self, role: int) -> int:
         return int(np.count_nonzero(self.roles == role))
 
@@ -200,7 +206,7 @@ class Fitted(Scaled):
     def table(self) -> pd.DataFrame:
         """Every point: its row in the file, its values, and how it stands to the fit."""
         above, below = np.maximum(self.slacks, 0), np.maximum(-self.slacks, 0) + 0.0
-        roles = pd.Categorical.from_codes(self.roles, pd.Index(list(ROLE_NAMES.values())))
+        roles = pd.Categorical.from_codes(self.roles, pd.Index(list(self.role_names.values())))
         results = self.predictions, self.residuals, above, below, self.beta, roles
         return beside(self.dataset.table(), self.dataset.rows, dict(zip(_RESULTS, results, strict=True)))
 

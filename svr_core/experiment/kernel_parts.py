@@ -48,6 +48,7 @@ class Part:
         return self.weight * reduce(mul, self.factors)
 
 
+@lru_cache(maxsize=64)  # each control of a kernel asks for them
 def parts_of(kernel: Kernel) -> tuple[Part, ...]:
     match kernel:
         case Sum():

@@ -7,8 +7,9 @@ import numpy as np
 from svr_core import Role
 from svr_core.common.arrays import GOLDEN, Floats, Indices
 from svr_core.data.dataset import Dataset
-from svr_core.experiment.dataset_fit import HELD_OUT_ROLE, ROLE_NAMES, Fitted
+from svr_core.experiment.dataset_fit import BETA_NAMES, HELD_OUT_ROLE, Fitted
 from svr_ui.figures.style import LAYERS, POSITION, Range, Trace, restyled, strokes, trace
+from svr_ui.text import for_plotly
 
 DRAWN, EXPORTED = 2000, 20_000  # points on screen, and in a downloaded figure
 _CROWD = 400  # marks, past which they are drawn finer
@@ -122,10 +123,12 @@ def role_traces(
         text = _WHERE + _MISS * (y is not fitted.residuals)
         if layer in ("inside", "free", "bounded"):
             text += _SLACK + _WEIGHT * (y is not fitted.beta)
-        text += "" if layer == "point" else f"<br>{ROLE_NAMES[role]}"
-        traces.append(
-            _hoverable(restyled(trace(layer, x[rows], y[rows], grab=grab), size=size), np.column_stack(facts), text)
-        )
+        points, name = restyled(trace(layer, x[rows], y[rows], grab=grab), size=size), fitted.role_names[role]
+        if layer != "point" and name in BETA_NAMES.values():
+            points["name"] = for_plotly(name)
+        elif layer != "point":
+            text += f"<br>{name}"
+        traces.append(_hoverable(points, np.column_stack(facts), text))
     return traces
 
 

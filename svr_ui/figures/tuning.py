@@ -53,7 +53,8 @@ def heat_figure(across: Scale, up: Scale, cells: Sequence[Score | None], chosen:
         "colorscale": "Cividis",
         "reversescale": True,
         "colorbar": {"title": {"text": "cross-validated RMSE", "side": "right"}, "thickness": 12, "outlinewidth": 0},
-        "hovertemplate": "RMSE %{z:.4g}<extra></extra>",
+        "text": [[number(error, 4) for error in row] for row in scored],
+        "hovertemplate": "RMSE %{text}<extra></extra>",
         "hoverongaps": False,
     }
     traces = [heat]

@@ -14,7 +14,7 @@ from svr_ui.learn.lesson import Lesson, fit_figure, penalty, tube
 from svr_ui.learn.solver.computation import TOLERANCE, Move, Step, free_intercepts, record
 from svr_ui.live.controls import Control, button
 from svr_ui.live.frame import Frame, Job, Plot, Stat
-from svr_ui.text import number
+from svr_ui.text import adding_up, number
 from svr_ui.views.readouts import objective
 
 _C, _EPSILON = penalty(0.1, 30, 1.0), tube(0.0, 0.6, 0.15)
@@ -105,12 +105,13 @@ class SolverView(Lesson):
                 ", ".join(map(number, votes)),
             ),
         ]
+        above, below, gap = adding_up(model.primal, model.dual, model.primal - model.dual)
         formula = [
-            Stat("primal", number(model.primal)),
+            Stat("primal", above),
             Stat("−", ""),
-            Stat("dual", number(model.dual), concept="norm"),
+            Stat("dual", below, concept="norm"),
             Stat("=", ""),
-            Stat("gap", number(model.primal - model.dual)),
+            Stat("gap", gap),
         ]
         return Frame(plots, stats, formula, _story(step, self._points_named(len(y))))
 
@@ -126,7 +127,7 @@ class SolverView(Lesson):
         model = fitted.svr
         beta, half, rises, falls = (
             model.beta,
-            number(model.norm_squared / 2),
+            model.norm_squared / 2,
             np.maximum(model.beta, 0),
             np.maximum(-model.beta, 0),
         )
@@ -145,7 +146,7 @@ class SolverView(Lesson):
             [
                 "Primal",
                 "½‖w‖² + C Σ(ξ + ξ′)",
-                f"{half} + {number(model.C * model.total_slack)} = {number(model.primal)}",
+                f"{number(half)} + {number(model.C * model.total_slack)} = {number(model.primal)}",
             ],
             [
                 "Lagrangian",
@@ -160,8 +161,9 @@ class SolverView(Lesson):
             [
                 "Dual, with β = λ − λ′",
                 "−½ ΣΣ βᵢβⱼK(xᵢ, xⱼ) + Σ yβ − ε Σ|β|",
-                f"−{half} + {number(float(model.y @ beta))} − {number(model.epsilon * np.abs(beta).sum())} "
-                f"= {number(model.dual)}",
+                "−{} + {} − {} = {}".format(
+                    *adding_up(half, float(model.y @ beta), model.epsilon * np.abs(beta).sum(), model.dual)
+                ),
             ],
             ["The curve", "f(x) = b + Σ βᵢK(xᵢ, x)", f"{number(model.intercept, 2)} {terms}{more}"],
         ]
