@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache, wraps
 from pathlib import Path
@@ -18,6 +19,9 @@ Class = TypeVar("Class", bound=type)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 _INNER = _OPTIONS | {"no_cpython_wrapper": True}  # quicker to compile, but Python cannot call it
 _BORROWING = _INNER | {"_nrt": False}
+in_a_hurry = (
+    threading.Event()
+)  # while it is set, what can also run as Python does, and is spared the compiler's seconds
 
 
 def compiled(function: Function) -> Function:

@@ -20,6 +20,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
+from svr_core.common.compiling import in_a_hurry
 from svr_core.models.warm_up import warm_up
 from svr_ui import first_start
 from svr_ui.live import housekeeping
@@ -58,7 +59,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 
 def _warm_up() -> None:
+    in_a_hurry.set()
     first_start.all_is_ready.wait()
+    in_a_hurry.clear()
     warm_up()
 
 

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from oracles import gram, noisy
 
-from svr_core import RBF
+from svr_core import RBF, Linear, fit
+from svr_core.common.compiling import in_a_hurry
+from svr_core.solvers import costs
 from svr_core.solvers.newton.running_gram import empty_tally, running_gram
 from svr_core.solvers.newton.stored import StoredSpace
 from svr_core.solvers.smo.pairs import take_steps
@@ -40,3 +42,15 @@ def test_an_updated_gram_is_the_rebuilt_one_even_after_a_huge_row_has_left(edges
         found, expected = running_gram(space, tally, free, block[100:]), np.tril(block @ block.T)
         np.testing.assert_allclose(np.tril(found), expected, atol=1e-12 * expected.max())
         found[:] = 0  # Newton's solve overwrites it
+
+
+@pytest.mark.parametrize(("features", "kernel"), [(1, RBF(1)), (2, RBF(0.3)), (5, Linear())])
+@pytest.mark.parametrize("tube", [{"epsilon": 0.1}, {"nu": 0.5}])
+def test_newtons_steps_are_the_same_compiled_or_not_and_however_often_they_pause(features, kernel, tube, monkeypatch):
+    X, y = noisy(4000, features)
+    compiled = fit(X, y, kernel=kernel, C=10, **tube)
+    monkeypatch.setattr(costs, "BETWEEN_CHECKS", 1e5)
+    monkeypatch.setattr(in_a_hurry, "is_set", lambda: True)
+    plain = fit(X, y, kernel=kernel, C=10, **tube)
+    assert (plain.route, plain.steps, plain.converged) == ("Newton", compiled.steps, True)
+    np.testing.assert_allclose(plain.beta, compiled.beta, atol=1e-6)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
-from svr_core.common.compiling import compiled, inlined, reordered
+from svr_core.common.compiling import compiled, in_a_hurry, inlined, reordered
 from svr_core.common.watch import Watch
 from svr_core.solvers import costs
 from svr_core.solvers.certificate import is_free
@@ -70,7 +70,7 @@ def minimise(
     gradient = state.weights - sub.held_weights - sub.space.weights(np.arange(len(beta)), beta)
     point = _Point(state.weights.copy(), gradient, pushed, beta)
     course, is_done = _Course(float(state.intercept), float(state.epsilon), 0, 0), False
-    take_steps = _take_compiled_steps if isinstance(sub.space, StoredSpace) else _take_steps
+    take_steps = _take_compiled_steps if isinstance(sub.space, StoredSpace) and not in_a_hurry.is_set() else _take_steps
     while not is_done:
         work = min(costs.BETWEEN_CHECKS, watch.limit - watch.spent)
         course, violation, work, is_done = take_steps(sub, point, course, centre, state.sigma, aim, work)
