@@ -171,13 +171,15 @@ def test_a_waiting_page_is_told_of_the_compiler_while_it_runs(monkeypatch):
     assert stages[0].startswith("Compiling the solver") and stages[1] == "Fitting"
 
 
-def test_a_page_that_waits_for_the_other_process_to_compile_is_told_so_and_then_served(monkeypatch):
+def test_a_page_that_waits_for_the_other_process_to_compile_shows_its_points_and_says_so(monkeypatch):
     monkeypatch.setattr("svr_ui.live.conversation.PATIENCE", 0)
     monkeypatch.setattr(first_start, "small_fits_are_ready", ready := threading.Event())
     replies = queue.SimpleQueue()
     conversation = Conversation(ExploreView(Visitor(Experiment.starting())), replies.put)
     conversation.receive({"seq": 1, "actions": []})
     threading.Thread(target=conversation.run, daemon=True).start()
+    points = text_of(replies.get(timeout=20))
+    assert (points["fit"], len(points["frame"]["plots"])) == (None, 1)
     while (status := conversation.status()) is None:
         assert replies.empty()
     assert text_of(status)["working"]["stage"].startswith("Compiling the solver")
@@ -268,10 +270,10 @@ def test_a_page_that_opens_on_a_long_fit_shows_the_one_before_once():
     visitor.fit()
     visitor.use_settings(Settings(Linear(), C=2))
     view = ExploreView(visitor)
-    first, second = view.frames(Job())
+    first, second = *view.previews(), *view.frames(Job())
     assert (first.note.startswith("The previous fit"), first.is_new, second.is_new) == (True, False, True)
     visitor.use_settings(Settings(Linear(), C=3))
-    assert len(list(view.frames(Job()))) == 1
+    assert not list(view.previews())
 
 
 def test_the_residuals_fill_their_plot():

@@ -4,7 +4,7 @@ import logging
 import secrets
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from svr_ui import first_start
 from svr_ui.figures.encoding import for_screen, to_message
 from svr_ui.live import keepsake, web_page
 from svr_ui.live.controls import Control
-from svr_ui.live.frame import WEB_PAGE, Job, Plot, View
+from svr_ui.live.frame import WEB_PAGE, Frame, Job, Plot, View
 from svr_ui.state import memory
 from svr_ui.state.link import to_query
 from svr_ui.state.snapshot import Snapshot
@@ -116,15 +116,19 @@ class Conversation:
         if self.view.shows_own_data:
             memory.require_room_to_fit(self.view.visitor.experiment.dataset)
         self._quiet_since = time.monotonic()
-        first_start.small_fits_are_ready.wait()
-        warm_up_small_fits()
-        for frame in self.view.frames(self._job):
+        for frame in self._frames():
             self._state = self._describe(refusal, changes)
             self._plots, self._drawn_by = frame.plots, self._job
             self._reply(frame=frame.describe(), fit=secrets.token_hex(4) if frame.is_new else None)
             self._job.progress(frame.working or self._job.latest)
             self._quiet_since = time.monotonic()
         return self._reply(file=web_page.download(self.view, self._job)) if wants_page else None
+
+    def _frames(self) -> Iterator[Frame]:
+        yield from self.view.previews()
+        first_start.small_fits_are_ready.wait()
+        warm_up_small_fits()
+        yield from self.view.frames(self._job)
 
     def _apply(self, name: str, value: object) -> None:
         if name == "fuller":

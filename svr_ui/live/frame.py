@@ -168,6 +168,10 @@ class View:
         else:
             self.forget("hide")
 
+    def previews(self) -> Iterator[Frame]:
+        """What can be drawn at once, with no solver."""
+        return iter(())
+
     def frames(self, job: Job) -> Iterator[Frame]:
         raise NotImplementedError
 

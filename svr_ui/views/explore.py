@@ -75,9 +75,11 @@ class ExploreView(View):
             ),
         ]
 
-    def frames(self, job: Job) -> Iterator[Frame]:
+    def previews(self) -> Iterator[Frame]:
         yield from self._on_opening
         yield from points_first(self.visitor)
+
+    def frames(self, job: Job) -> Iterator[Frame]:
         yield from after_search(self.visitor, job, partial(self._fit_frames, job))
         yield from self._fit_frames(job)
         if self.interval.work_out(job):

@@ -7,6 +7,7 @@ from functools import partial
 from svr_core import InputError, Progress, Stopped
 from svr_core.experiment.advice import why_slow
 from svr_core.experiment.phrases import phrase
+from svr_ui import first_start
 from svr_ui.live.frame import Frame, Job, Plot
 from svr_ui.state.background import POLL
 from svr_ui.state.snapshot import Snapshot
@@ -18,7 +19,8 @@ _WORTH_A_PREVIEW = 30_000  # rows
 
 def points_first(visitor: Visitor) -> Iterator[Frame]:
     data = visitor.experiment.data
-    if data.original.is_curve and len(data.edited.y) > _WORTH_A_PREVIEW and visitor.state.last_fit is None:
+    is_slow = len(data.edited.y) > _WORTH_A_PREVIEW or not first_start.small_fits_are_ready.is_set()
+    if data.original.is_curve and is_slow and visitor.state.last_fit is None:
         points = overview(data, None)
         yield Frame([Plot("main", points.figure)], is_new=False, working=Progress("Fitting", 0))
 

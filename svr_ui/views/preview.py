@@ -16,9 +16,11 @@ class PreviewView(View):
         super().__init__(visitor)
         self._on_opening = earlier_fit(visitor)
 
-    def frames(self, job: Job) -> Iterator[Frame]:
+    def previews(self) -> Iterator[Frame]:
         yield from self._on_opening
         yield from points_first(self.visitor)
+
+    def frames(self, job: Job) -> Iterator[Frame]:
         yield from after_search(self.visitor, job, partial(self._fit_frames, job))
         yield from self._fit_frames(job)
 

@@ -201,13 +201,16 @@ def test_a_swipe_scrolls_the_page_and_changes_nothing_unless_it_rests_first(visi
         swipe(*on_track, stride=(-15, 0))
     assert float(tab.settle().value("C")) < tapped / 5
 
-    tab.unfold("edit").press("tool", "zoom").press("edit")
+    tab.unfold("edit")
+    tab.press("tool", "zoom")
+    tab.press("edit")
     only_scrolls(*tab.pixel(-1, 0))
     home = tab.ranges()
     with tab.refitting():
         swipe(*tab.pixel(-1, 0), rest=HOLD, stride=(15, -15))
     assert tab.ranges()[0][0] == pytest.approx(-1, abs=0.05)
-    assert tab.press("unzoom").ranges() == home
+    tab.press("unzoom")
+    assert tab.ranges() == home
 
 
 def test_play_presets_and_closer_looks(visit):
