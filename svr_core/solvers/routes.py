@@ -50,7 +50,7 @@ def solve(problem: Problem, workspace: Workspace, watch: Watch, guess: Guess | N
             return by_smo or smo.solution(), workspace
         watch.limit += watch.spent  # what SMO used up must not leave Newton half done
         with serial_blas():
-            by_newton, factor = newton.solve(problem, rows, workspace.factor, watch, guess)
+            by_newton, factor = newton.solve(problem, rows, workspace.factor, watch, smo.as_guess() or guess)
         if watch.exhausted:
             by_smo = smo.solution()
         elif _may_mend(problem, by_newton, rows, watch):

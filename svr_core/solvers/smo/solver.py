@@ -18,7 +18,7 @@ from svr_core.solvers.rows import Rows
 from svr_core.solvers.smo.free_step import FEWEST_FREE, expected_work, free_step
 from svr_core.solvers.smo.pairs import take_steps
 from svr_core.solvers.smo.working_set import SIZE, WorkingSet, size_for
-from svr_core.solvers.solution import Solution
+from svr_core.solvers.solution import Guess, Solution
 
 # All tuned. A violation is that of the maximal violating pair, m − M in Fan, Chen and Lin.
 _OVER_RELAXATION = 1.5  # saves a fifth of the steps
@@ -26,6 +26,7 @@ _PART_GAIN, _WHOLE_GAIN = (0.5, 0.2), (0.9, 0.01)  # a round ends at these share
 _FIRST_GOAL = 4  # times the tolerance
 _MARGIN, _LEAST_CUT, _DEEPEST_CUT = 0.9, 0.8, 0.02  # of what the certificate asks; of the goal, when it is lowered
 _INSET_CUT = 4
+_WORTH_HANDING_ON = 0.5  # a violation
 _STAGE_GAIN = 1e-5  # the residuals are recomputed by the time that the violation has fallen to this share
 _MOST_DRIFT = 0.1  # of float32's residuals, as a share of the stage's first violation
 _RESOLUTION = 30  # times the rounding of a residual
@@ -102,6 +103,13 @@ class Smo:
                     stage.steps == 0 or stage.goal < max(rounding, _FINEST_GOAL) or rounding > self._problem.tolerance
                 )
         return solution
+
+    def as_guess(self) -> Guess | None:
+        """Where it has paused, if that is near enough to the answer for another route to go on from."""
+        if self._stage is None:
+            return None
+        now = standing(self._problem, *self._stage.whole_state(), self._problem.spare(self._beta))
+        return Guess(self._beta, self._beta, now.intercept, now.epsilon) if now.violation < _WORTH_HANDING_ON else None
 
     def solution(self) -> Solution:
         """The current β, certified."""
