@@ -13,7 +13,7 @@ from svr_core.common.parameters import PENALTY
 from svr_core.data.dataset import Dataset
 from svr_core.experiment.settings import Settings
 
-_BULK = (0.05, 0.95)
+_BULK, _FEWEST_ROWS = (0.05, 0.95), 3  # fewer have no bulk
 _FAR, _FAR_IN_LOGS = 1.5, 0.75  # widths of the bulk
 _NEIGHBOURS, _STRETCH = 7, 25  # points in the running median, and around each for the usual miss
 _USUAL_MISS, _FAR_FROM_CURVE = 65, 5  # a percentile, and a multiple of it: about four standard deviations
@@ -24,7 +24,7 @@ _SWELLING = 1.25  # of y's standard deviation: with less, they do no harm
 def without_wild_rows(dataset: Dataset) -> Dataset:
     """The data set with such training rows held out as well; itself if it has none."""
     y = dataset.y[dataset.training]
-    if len(y) == 0:
+    if len(y) < _FEWEST_ROWS:
         return dataset
     wild = _far_out(y, _FAR)
     if y.min() > 0:  # a long upper tail is no slip
