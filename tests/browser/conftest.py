@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from driver import Tab
+from driver import CLIPBOARD, Tab
 from playwright.sync_api import sync_playwright
 
 from benchmarks.driving import CHROMIUM_FLAGS, LAPTOP, chromium_path, serving
@@ -21,7 +21,7 @@ def profile(tmp_path_factory):
     with sync_playwright() as playwright:
         folder, flags = tmp_path_factory.mktemp("profile"), CHROMIUM_FLAGS + FOR_BRIEF_TABS
         yield playwright.chromium.launch_persistent_context(
-            folder, executable_path=browser, args=flags, viewport=LAPTOP
+            folder, executable_path=browser, args=flags, viewport=LAPTOP, locale="en-US", permissions=CLIPBOARD
         )
 
 
@@ -36,8 +36,10 @@ def visit(profile, server):
     """Opens tabs, and afterwards checks that none met an error or asked another server for anything."""
     tabs, logged = [], len(server.log.read_text())
 
-    def open_tab(path="", *, at=server.url, wait=True, **options):
-        page = profile.browser.new_page(**{"viewport": LAPTOP, **options}) if options else profile.new_page()
+    def open_tab(path="", *, at=server.url, wait=True, viewport=LAPTOP, color_scheme="light", **options):
+        page = profile.browser.new_page(viewport=viewport, **options) if options else profile.new_page()
+        page.set_viewport_size(viewport)
+        page.emulate_media(color_scheme=color_scheme)
         tabs.append(Tab(page, at))
         tabs[-1].page.goto(f"{at}/{path}")
         return tabs[-1].settle() if wait else tabs[-1]

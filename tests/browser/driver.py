@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from svr_ui.learn import catalogue
 
 expect.set_options(timeout=20_000)
+CLIPBOARD = ["clipboard-read", "clipboard-write"]
 _TRACE = """([key, layer]) => {
   const trace = document.querySelector(`[data-plot="${key}"]`).plot.traces.find((each) => each.legendgroup === layer);
   return trace && { x: [...trace.x], y: [...trace.y], rows: (trace.customdata ?? []).map(([row]) => row) };

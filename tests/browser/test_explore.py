@@ -148,24 +148,9 @@ def test_the_curve_stays_when_a_point_moves_in_the_tube_or_an_outlier_moves_out(
     np.testing.assert_allclose(tab.trace("curve")["y"], before["y"], atol=1e-7, rtol=0)
 
 
-def test_touch_adds_and_drags_at_phone_width(visit):
-    tab = visit(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True)
-    assert tab.root.evaluate("(root) => root.scrollWidth") <= 390
-    expect(tab.page.get_by_test_id("stMainMenu")).to_be_in_viewport(ratio=1)
-    with tab.refitting():
-        tab.page.touchscreen.tap(*tab.pixel(-1, 1))
-    finger = tab.page.context.new_cdp_session(tab.page)
-    with tab.refitting():
-        for kind, y in (("touchStart", [1]), ("touchMove", [0.8]), ("touchMove", [0.5]), ("touchEnd", [])):
-            touches = [dict(zip("xy", tab.pixel(-1, height), strict=True)) for height in y]
-            finger.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": touches})
-            tab.page.wait_for_timeout(HOLD if kind == "touchStart" else 0)
-    assert tab.points()[101] == pytest.approx((-1, 0.5), abs=0.05)
-
-
-def test_a_swipe_scrolls_the_page_and_changes_nothing_unless_it_rests_first(visit):
+def test_a_finger_taps_and_drags_and_a_plain_swipe_only_scrolls(visit):
     tab = visit(viewport={"width": 390, "height": 844}, has_touch=True, is_mobile=True)
-    finger, top, before = tab.page.context.new_cdp_session(tab.page), tab.root.bounding_box()["y"], tab.points()
+    finger, top = tab.page.context.new_cdp_session(tab.page), tab.root.bounding_box()["y"]
 
     def swipe(across, down, rest=0, stride=(0, -15)):
         for kind, k in (("touchStart", 0), *(("touchMove", k) for k in range(1, 7))):
@@ -184,12 +169,15 @@ def test_a_swipe_scrolls_the_page_and_changes_nothing_unless_it_rests_first(visi
         assert (tab.settle().points(), tab.ranges(), tab.value("C"), tab.control("C").input_value()) == shown
         tab.page.get_by_test_id("stMain").evaluate("(main) => main.scrollTo(0, 0)")
 
-    lowest, second = sorted(before.values(), key=lambda point: point[1])[:2]
+    assert tab.root.evaluate("(root) => root.scrollWidth") <= 390
+    expect(tab.page.get_by_test_id("stMainMenu")).to_be_in_viewport(ratio=1)
     with tab.refitting():
-        swipe(*tab.pixel(*lowest), rest=HOLD)
-    assert tab.points() != before
+        tab.page.touchscreen.tap(*(start := tab.pixel(-1, 1)))
+    with tab.refitting():
+        swipe(*start, rest=HOLD, stride=(0, (tab.pixel(-1, 0.5)[1] - start[1]) / 6))
+    assert tab.points()[101] == pytest.approx((-1, 0.5), abs=0.05)
     assert tab.root.bounding_box()["y"] == top
-    only_scrolls(*tab.pixel(*second))
+    only_scrolls(*tab.pixel(*min(tab.points().values(), key=lambda point: point[1])))
 
     track, C = tab.control("C").bounding_box(), float(tab.value("C"))
     only_scrolls(*(on_track := (track["x"] + 0.7 * track["width"], track["y"] + track["height"] / 2)))

@@ -3,20 +3,22 @@ from driver import expect
 
 from benchmarks.driving import LAPTOP
 
-MAIN_CONTROLS = {
-    "understand?lesson=1": ["C"],
-    "understand?lesson=2": ["A", "outlier", "step"],
-    "understand?lesson=3": ["w", "C"],
-    "understand?lesson=4": ["shift", "shift"],
-    "understand?lesson=5": ["shake", "shake", "C"],
-    "solver": ["step", "C"],
-}
+MAIN_CONTROLS = [["A", "outlier", "step"], ["w", "C"], ["shift", "shift"], ["shake", "shake", "C"]]  # from lesson 2
 
 
-@pytest.mark.parametrize("path", MAIN_CONTROLS)
-def test_each_part_is_in_view_and_answers_its_main_control(visit, path):
-    tab = visit(path)
-    for part, name in enumerate(MAIN_CONTROLS[path]):
+def test_each_part_is_in_view_and_answers_its_main_control(visit):
+    tab = visit("understand?lesson=1")
+    try_parts(tab, ["C"])
+    for lesson, names in enumerate(MAIN_CONTROLS, 2):
+        with tab.refitting():
+            tab.page.get_by_test_id("stButtonGroup").get_by_text(f"{lesson} · ").click()
+        try_parts(tab, names)
+    tab.go("Solver")
+    try_parts(tab, ["step", "C"])
+
+
+def try_parts(tab, names):
+    for part, name in enumerate(names):
         if part:
             with tab.refitting():
                 tab.control("part").nth(part).click()
@@ -24,7 +26,7 @@ def test_each_part_is_in_view_and_answers_its_main_control(visit, path):
             expect(shown).to_be_in_viewport(ratio=0.99)
         numbers = tab.root.locator(".stat b").all_inner_texts()
         with tab.refitting():
-            tab.control(name).press("PageDown" if part and name == MAIN_CONTROLS[path][0] else "End")
+            tab.control(name).press("PageDown" if part and name == names[0] else "End")
         assert tab.root.locator(".stat b").all_inner_texts() != numbers
 
 

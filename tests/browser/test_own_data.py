@@ -3,7 +3,7 @@ import io
 
 import numpy as np
 import pytest
-from driver import expect, sine_csv
+from driver import CLIPBOARD, expect, sine_csv
 from samples_of_data import HOSTILE
 
 EDITOR = ".st-key-table [data-testid=stDataFrame]"
@@ -114,12 +114,12 @@ def test_pasting_a_missing_code_and_editing_a_cell(visit):
     until(tab, lambda points: points == {2: (1, 12), 4: (3, 30), 5: (4, 45), 6: pytest.approx((2, 30), rel=0.02)})
 
 
-@pytest.mark.parametrize("locale", ["en-US", "de-DE"])
-def test_typing_and_pasting_in_both_grids_follow_the_file(visit, locale):
+@pytest.mark.parametrize("browser", [{}, {"locale": "de-DE", "permissions": CLIPBOARD}], ids=["en-US", "de-DE"])
+def test_typing_and_pasting_in_both_grids_follow_the_file(visit, browser):
     def day(text):
         return np.datetime64(text, "ms").astype(float)
 
-    tab = visit("data", locale=locale, permissions=["clipboard-read", "clipboard-write"])
+    tab = visit("data", **browser)
     tab.upload("mine.csv", "Tag;Wert\n" + "".join(f"2{k}.03.2024;{k},5\n" for k in range(6)))
     tab.page.get_by_text("See and edit the table").click()
     grid = Grid(tab, EDITOR)

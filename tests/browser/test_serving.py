@@ -146,27 +146,15 @@ def test_the_installed_wheel_runs_from_any_folder_under_a_sub_path(visit, tmp_pa
         tab.page.close()
 
 
-DEGENERATE = [
-    "x,y\n1,2",
-    "x,y\n1,2\n2,3",
-    "x,y\n" + "3,1\n3,2\n" * 10,
-    "x,y\n" + "1,5\n2,5\n" * 10,
-    "x,y\n1e90,1e95\n2e90,3\n5,4",
-]
-
-
-@pytest.mark.parametrize("seed", range(len(DEGENERATE) + 1))
-def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
-    chance, tab = random.Random(seed), visit("data")
-    if seed < len(DEGENERATE):
-        tab.upload("odd.csv", DEGENERATE[seed])
+@pytest.mark.parametrize("has_points", [False, True])
+def test_a_random_walk_over_the_pages_never_shows_an_error(visit, has_points):
+    """test_pages.py and test_views.py give each page every odd table, with no browser."""
+    chance, tab = random.Random(has_points), visit("data" if has_points else "?explore.edit=open")
+    if has_points:
+        tab.upload("odd.csv", "x,y\n1e90,1e95\n2e90,3\n5,4")
     else:
-        tab.go("Explore")
-        tab.unfold("edit")
         tab.press("clear")
-    # These hold little but a live plot, and test_views.py gives each of them every odd table.
-    live_page = ["Compare", "Tune", "Five understandings", "Solver"][seed % 4]
-    for title in [live_page, "Data", "Explore"]:
+    for title in [*(["Compare", "Five understandings"] if has_points else ["Tune", "Solver"]), "Data", "Explore"]:
         tab.head_for(title)
         tab.page.wait_for_function("(title) => document.title.startsWith(title)", arg=title)
         widgets = tab.page.locator(
@@ -174,7 +162,7 @@ def test_a_random_walk_over_the_pages_never_shows_an_error(visit, seed):
             "input[type=range]):not([name=preset]):visible"
         )
         tab.settle()
-        try:  # one click a page: test_views.py takes the long walks, with no browser
+        try:
             chance.choice(widgets.all() or [tab.root]).click(timeout=5000)
         except Timeout:  # a rerun came late, and took this widget away
             chance.choice(widgets.all() or [tab.root]).click()

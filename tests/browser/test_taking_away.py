@@ -93,15 +93,12 @@ def test_rows_to_predict_share_the_missing_code_and_outlast_other_sections(visit
     assert pd.read_csv(io.BytesIO(tab.settle().download("Download the prediction")))["time"].tolist() == [2.5]
 
 
-def test_a_download_is_sent_once_and_whole(visit):
+def test_a_download_is_sent_once_and_whole_and_no_font_is_taken_for_one(visit):
     tab = visit("?size=30")
     tab.section("Save and share")
     with tab.page.expect_response(lambda response: "/media/" in response.url) as probe:
         content = tab.settle().download("Points (CSV)")
     assert (probe.value.request.resource_type, probe.value.status) == ("fetch", 204)
     assert len(content.splitlines()) == 31
-
-
-def test_streamlits_fonts_are_not_taken_for_downloads(visit):
     loaded = "Promise.all([...document.fonts].map((font) => font.load().catch(() => {}).then(() => font.status)))"
-    assert set(visit("?size=30").page.evaluate(loaded)) == {"loaded"}
+    assert set(tab.page.evaluate(loaded)) == {"loaded"}
