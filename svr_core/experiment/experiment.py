@@ -8,6 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from svr_core.common.errors import InputError
+from svr_core.common.parameters import EPSILON
 from svr_core.data.dataset import Dataset, Selection, prepare
 from svr_core.data.edits import Edits
 from svr_core.data.generators import Recipe
@@ -128,6 +129,17 @@ class Experiment:
         elif place_in_use(panels, settings) is None and len(panels) < MAX_PANELS:
             panels.append(Panel(settings))
         return Experiment(self.data, settings, tuple(panels))
+
+    def with_corrections(self, data: Data) -> "Experiment":
+        """The same table with some cells changed or rows left out. ε stays as it reads, in y's own units."""
+
+        def follow(settings: Settings) -> Settings:
+            ratio = settings.epsilon_unit(self.dataset) / settings.epsilon_unit(data.edited)
+            return replace(settings, epsilon=min(float(f"{settings.epsilon * ratio:.12g}"), EPSILON.high))
+
+        moved = self.with_data(data)
+        panels = moved.chosen_panels and tuple(replace(p, settings=follow(p.settings)) for p in moved.chosen_panels)
+        return Experiment(data, follow(moved.settings), panels)
 
     def with_data(self, data: Data) -> "Experiment":
         """The same settings on other data, with γ following the number of features.

@@ -49,7 +49,7 @@ class _Editor:
         self.refusal = ""
         if data is not None and data is not self.shows:
             self.shows = data
-            visitor.update(lambda state: state.recording(state.experiment.with_data(data)))
+            visitor.update(lambda state: state.recording(state.experiment.with_corrections(data)))
 
 
 def cell_editor(visitor: Visitor) -> None:
@@ -69,9 +69,7 @@ def cell_editor(visitor: Visitor) -> None:
             st.button(
                 f"Put back {len(left_out):,} left out",
                 on_click=visitor.update,
-                args=(
-                    lambda state: state.recording(state.experiment.with_data(state.experiment.data.leaving_out(()))),
-                ),
+                args=(_with_every_row,),
             )
     editor = st.session_state.get("cell_editor")
     # Streamlit forgets a grid's edits while it is out of view.
@@ -102,3 +100,7 @@ def _grid(editor: _Editor, visitor: Visitor) -> None:
     start = written.set_axis(keys, axis=1).reset_index(names="row")
     start.insert(1, "out", start["row"].isin(original.selection.left_out))
     text_grid(start, columns, lambda cells: editor.apply(visitor, cells), key=editor.key, height=300)
+
+
+def _with_every_row(state: Snapshot) -> Snapshot:
+    return state.recording(state.experiment.with_corrections(state.experiment.data.leaving_out(())))
