@@ -179,6 +179,13 @@ def test_a_finger_taps_and_drags_and_a_plain_swipe_only_scrolls(visit):
     assert tab.root.bounding_box()["y"] == top
     only_scrolls(*tab.pixel(*min(tab.points().values(), key=lambda point: point[1])))
 
+    tube, points = tab.trace("tube"), np.array([tab.pixel(*point) for point in tab.points().values()])
+    edge = [tab.pixel(x, y) for x, y in zip(tube["x"][100:400:10], tube["y"][100:400:10], strict=True)]
+    epsilon, drawn = tab.value("epsilon"), tab.points()
+    with tab.refitting():  # on the edge, with a point within a finger's reach
+        swipe(*next(at for at in edge if 10 < np.hypot(*(points - at).T).min() < 19), rest=HOLD, stride=(0, -4))
+    assert tab.points() == drawn and tab.value("epsilon") != epsilon
+
     track, C = tab.control("C").bounding_box(), float(tab.value("C"))
     only_scrolls(*(on_track := (track["x"] + 0.7 * track["width"], track["y"] + track["height"] / 2)))
     with tab.refitting():

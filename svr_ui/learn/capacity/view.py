@@ -33,7 +33,7 @@ class Capacity(Lesson):
     key = "lesson2"
     parts = {"classes": "Nested classes", "ridge": "SVR and ridge", "decay": "Weight decay"}
     prompts = {
-        "classes": "Allow only curves with ‖w‖ up to a budget A. Move A, and watch the sum on the right.",
+        "classes": "Allow only curves with ‖w‖ up to a budget A. Move A, and watch the sum in the second plot.",
         "ridge": "Ridge regression pays the same ½‖w‖², but squares its errors. Move the point in the red square.",
         "decay": "Start from the least-squares line, and step downhill on ridge's cost, with step size η. Press play.",
     }

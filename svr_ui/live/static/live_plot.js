@@ -9,6 +9,11 @@ const PLACES = ["top", "tools", "side", "numbers", "stats", "end", "print", "tab
 const BY_FINGER = matchMedia("(pointer: coarse)");
 const PRESENTED_SCALE = 1.6; // of type and marks
 
+function forFinger({ hint, plots }) {
+  const mustHold = hint && ["draw", "zoom"].includes(plots[0]?.tool);
+  return hint.replaceAll("Click", "Tap").replaceAll("click", "tap") + (mustHold ? " Hold still before you drag." : "");
+}
+
 export class LivePlot {
   plots = new Map();
   readouts = [];
@@ -56,6 +61,8 @@ export class LivePlot {
     const stage = this.root.querySelector(".stage");
     this.root.addEventListener("touchstart", ({ target }) => target.type === "range" && (stage.style.height = `${stage.offsetHeight}px`), { passive: true });
     for (const type of ["touchend", "touchcancel"]) addEventListener(type, () => stage.style.removeProperty("height"), { signal });
+    // No finger ever leaves a plot, so its tip goes at the next touch.
+    addEventListener("pointerdown", () => this.plots.forEach(({ tip }) => (tip.hidden = true)), { signal, capture: true });
     addEventListener("presenting", () => this.restyle(), { signal });
   }
 
@@ -107,8 +114,7 @@ export class LivePlot {
       parts[name].content = content;
     }
     for (const name of ["headline", "note", "aside"]) setText(parts[name], frame[name]);
-    const mustHold = frame.hint && BY_FINGER.matches && ["draw", "zoom"].includes(frame.plots[0]?.tool);
-    setText(parts.footnote, `${frame.footnote} ${frame.hint} ${mustHold ? "Hold still before you drag." : ""}`.trim());
+    setText(parts.footnote, `${frame.footnote} ${BY_FINGER.matches ? forFinger(frame) : frame.hint}`.trim());
     this.readouts = [
       [frame.formula_place || "numbers", parts.formula],
       ...this.stats.nodes(frame.stats).map((node, k) => [frame.stats[k].place || "stats", node]),

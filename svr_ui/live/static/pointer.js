@@ -1,7 +1,7 @@
 // Catches the pointer on a plot: hovering, and the gestures of the plot's tool. The server does the rest.
 import { box, plain } from "./dom.js";
 
-const ERASER = 16; // pixels
+const [ERASER, MARKER_RADIUS] = [16, 6]; // pixels
 export const FINGER_SLOP = 8; // pixels that a resting finger may wander
 const HOLD_MS = 220; // a finger that moves sooner is scrolling
 let strokes = Date.now() * 1000; // so that none repeats after a reload: undo merges equal ones
@@ -21,7 +21,8 @@ function near(plot, [x, y], reach, wanted) {
 function grabbable(plot, at, event) {
   const reach = event.pointerType === "touch" ? 20 : 9;
   const marker = near(plot, at, reach, (trace) => trace.meta.grab && trace.mode === "markers")[0];
-  return marker ?? near(plot, at, reach / 2, (trace) => trace.meta.grab)[0];
+  const line = near(plot, at, reach / 2, (trace) => trace.meta.grab && trace.mode !== "markers")[0];
+  return !marker || line?.distance < marker.distance - MARKER_RADIUS ? line : marker;
 }
 
 function hoverLines(plot, { trace, index }) {
