@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
 
-from svr_core import RBF, InputError, Laplacian, Linear, Stopped, find_model
+from svr_core import RBF, InputError, Laplacian, Linear, Periodic, Stopped, find_model
 from svr_core.analysis import out_of_fold as folding
 from svr_core.analysis.folds import make_folds
 from svr_core.analysis.importance import importance
@@ -187,6 +187,33 @@ def test_the_listed_pulls_add_up_to_the_prediction_however_much_they_cancel(log_
     prediction = float(frame.formula[0].value)
     assert max(terms) > 50 * float(own)
     assert [sum(terms), float(own)] == pytest.approx([np.log(prediction) if log_target else prediction] * 2, rel=0.02)
+
+
+def test_a_quick_season_is_drawn_truly_or_said_to_be_too_quick_and_gets_a_close_up():
+    def explaining(cycles):
+        x = np.random.default_rng(0).uniform(0, cycles, 1500)
+        data = table(pd.DataFrame({"x": x, "y": np.where(x == x[7], -999, np.sin(2 * np.pi * x))}))
+        return ExplainView(Visitor(Experiment(data, Settings(Periodic(1.0), C=10, epsilon=0.001))))
+
+    view = explaining(375)
+    for frame in (what_if := last(view), act(view, "show", "suspects")):
+        assert np.diff(layer(frame, "curve")[0]["x"]).max() < 0.25
+        assert "too often" not in frame.footnote
+    whole, close = (plot.figure["layout"] for plot in what_if.plots)
+    assert np.ptp(close["xaxis"]["range"]) == pytest.approx(8, rel=0.1) and whole["yaxis"]["range"][0] > -5
+    view = explaining(700)
+    assert "too often" in last(view).footnote and "too often" in act(view, "show", "suspects").footnote
+
+
+def test_leaving_out_a_wild_row_leaves_epsilon_as_it_reads():
+    data = table(pd.DataFrame({"x": np.arange(60.0), "y": np.where(np.arange(60) % 29 == 9, 99, np.arange(60) % 5)}))
+    view = ExplainView(visitor := Visitor(Experiment.on(data)))
+    before, unit = visitor.fit().epsilon, data.original.scaling.y_scale
+    act(view, "leave_out", act(view, "show", "suspects").table[1].key)
+    assert visitor.experiment.dataset.scaling.y_scale < 0.8 * unit
+    assert visitor.fit().epsilon == pytest.approx(before)
+    act(view, "undo")
+    assert visitor.settings == Experiment.on(data).settings
 
 
 def test_a_row_that_is_not_in_use_is_named_with_the_one_that_stands_in():

@@ -19,9 +19,8 @@ Class = TypeVar("Class", bound=type)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 _INNER = _OPTIONS | {"no_cpython_wrapper": True}  # quicker to compile, but Python cannot call it
 _BORROWING = _INNER | {"_nrt": False}
-in_a_hurry = (
-    threading.Event()
-)  # while it is set, what can also run as Python does, and is spared the compiler's seconds
+# While it is set, what can also run as Python does, and so need not wait for the compiler.
+in_a_hurry = threading.Event()
 
 
 def compiled(function: Function) -> Function:

@@ -56,7 +56,7 @@ def explanation(fitted: Fitted, options: Mapping[str, str]) -> Iterator[Section]
         yield Section("Why this prediction", PULLS, table=frame.table)
     if weighed is not None:
         frame = importance_frame(fitted, weighed, columns)
-        yield Section("What matters", f"{frame.headline} {frame.aside}", frame.plots)
+        yield Section("What matters", f"{frame.headline} {frame.aside} {frame.footnote}", frame.plots)
     frame = suspects_frame(fitted, suspects(fitted))
     plots = [replace(plot, size="short") for plot in frame.plots]
     yield Section("Suspect rows", f"{frame.headline} {frame.aside}", plots, frame.table)

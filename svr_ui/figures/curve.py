@@ -15,7 +15,7 @@ from svr_ui.figures.style import Figure, Range, Trace, axis, band, figure, padde
 
 CURVE_POINTS, MOST_CURVE_POINTS = 500, 2000
 _POINTS_A_CYCLE, _FEWEST_POINTS_A_CYCLE = 24, 4
-_MANY_CYCLES = 20  # past which a thick line would hide the points
+MANY_CYCLES = 20  # past which a thick line would hide the points
 _FEW_SUPPORT = 100  # drawn
 _LAST_IN_LEGEND = 1001  # past Plotly's default rank
 _BAND = 1.96  # standard deviations that hold 95% of a normal distribution
@@ -103,7 +103,7 @@ def fit_traces(
     *bands, curve = curve_traces(
         fitted, window, x, x[:, None], stop, "edge" if movable and fitted.settings.nu is None else None
     )
-    if cycles_in(fitted, window.x) > _MANY_CYCLES:
+    if cycles_in(fitted, window.x) > MANY_CYCLES:
         curve = restyled(curve, width=1.3)
     slacks = slack_traces(fitted, shown, dataset.X[:, 0], dataset.y)
     points = role_traces(

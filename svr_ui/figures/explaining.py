@@ -12,7 +12,7 @@ from svr_core.common.arrays import Floats, Indices, Mask, spread_out
 from svr_core.data.dataset import Dataset
 from svr_core.data.features import Column
 from svr_core.experiment.dataset_fit import Fitted, Stop
-from svr_ui.figures.curve import Window
+from svr_ui.figures.curve import Window, steps_for
 from svr_ui.figures.points import DRAWN, marker_scale, plain_points, thinned
 from svr_ui.figures.style import (
     LAYERS,
@@ -36,7 +36,7 @@ Ends = tuple[Floats, Floats]
 _RUG = 80  # marks
 _MOST_TICKS, _TICK_LETTERS = 12, 24  # a category axis's labels, and the letters that they share
 _UPRIGHT_LETTERS = 9  # of a label that is turned to fit
-_FADED = 0.6
+_FADED, _CROSS = 0.6, LAYERS["held_out"]["marker"]["size"]
 _STANDARD_ERRORS = 1.96  # for 95%
 _ROW_HOVER = "<b>Row %{customdata[0]:d}</b>" + POSITION
 
@@ -89,7 +89,7 @@ def profile_figure(
     if not near.all():
         traces.append(trace("unsupported", x, kept(far, values)))
     traces += [
-        *(_points(dataset, pulling) if dataset.is_curve else []),
+        *(_points(dataset, pulling, window.x) if dataset.is_curve else []),
         unlisted(trace("guide", [here[0], here[0]], window.y)),
         restyled(trace("new", [here[0]], window.in_reach(np.array([here[1]]))), size=11),
     ]
@@ -101,13 +101,13 @@ def sample_note(points: int) -> str:
     return f"The plot draws about {DRAWN:,} of the {points:,} points." if points > DRAWN else ""
 
 
-def _points(dataset: Dataset, pulling: Indices) -> list[Trace]:
-    x, shown = dataset.X[:, 0], thinned(dataset, None, keep=dataset.rows[pulling])
+def _points(dataset: Dataset, pulling: Indices, span: Range) -> list[Trace]:
+    x, shown = dataset.X[:, 0], thinned(dataset, None, span=span, keep=dataset.rows[pulling])
     held_out, scale = shown[dataset.held_out[shown]], marker_scale(len(shown))
-    others = {"held_out": held_out, "pulling": pulling}
+    crosses = restyled(trace("held_out", x[held_out], dataset.y[held_out]), size=_CROSS * scale)
     return [
         *(restyled(each, size=6 * scale) for each in plain_points(dataset, shown[~dataset.held_out[shown]], x)),
-        *(trace(layer, x[rows], dataset.y[rows]) for layer, rows in others.items() if len(rows)),
+        *(each for each in (crosses, trace("pulling", x[pulling], dataset.y[pulling])) if len(each["x"])),
     ]
 
 
@@ -175,7 +175,10 @@ def suspects_figure(fitted: Fitted, found: Suspects, listed: int, chosen: int | 
     drawn = np.union1d(np.arange(listed), spread_out(np.arange(len(x)), DRAWN))
     if data.is_curve:
         window = Window(padded(x, 0.04), padded(np.append(y, found.expected[:listed]), 0.1))
-        grid, across = window.grid(), axis(data.columns[0].name, window.x, data.columns[0].kind)
+        grid, across = (
+            window.grid(steps_for(fitted, window)),
+            axis(data.columns[0].name, window.x, data.columns[0].kind),
+        )
         line = restyled(trace("curve", grid, window.in_reach(fitted.predict(grid[:, None], stop))), width=2)
     else:
         span = padded(np.append(y, x[:listed]))

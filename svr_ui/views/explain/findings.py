@@ -8,7 +8,9 @@ from svr_core.analysis.importance import Importance
 from svr_core.analysis.out_of_fold import SAMPLE
 from svr_core.analysis.suspects import Suspects
 from svr_core.experiment.dataset_fit import Fitted, Stop
+from svr_ui.figures.curve import MOST_CURVE_POINTS, aliasing_note, cycles_in
 from svr_ui.figures.explaining import importance_figure, sample_note, suspects_figure
+from svr_ui.figures.style import padded
 from svr_ui.live.frame import Frame, Plot, Row
 from svr_ui.text import number
 from svr_ui.views.explain.point import Inputs
@@ -56,6 +58,8 @@ def suspects_frame(fitted: Fitted, found: Suspects, chosen: int | None = None, s
         )
         for rank, place, row in zip(ranks, found.rows[ranks], data.rows[found.rows[ranks]], strict=True)
     ]
+    cycles = cycles_in(fitted, padded(data.X[:, 0], 0)) if data.is_curve else 0
+    aliasing = aliasing_note(cycles, MOST_CURVE_POINTS, "Explore can zoom in.")
     verdict = {0: "No row misses", 1: "One row misses"}.get(count, f"{count:,} rows miss")
     sampled = f" Beyond a sample of {SAMPLE:,}, the fit in use predicts them." * (len(data.training) > SAMPLE)
     unchecked = f" {len(found.rows):,} of the {len(data.y):,} rows were checked." * (len(found.rows) < len(data.y))
@@ -64,7 +68,7 @@ def suspects_frame(fitted: Fitted, found: Suspects, chosen: int | None = None, s
         table=[["Row", "Actual", "Expected", "Miss", ""], *rows],
         table_place="numbers",
         headline=f"{verdict} by more than ordinary noise would.",
-        footnote=sample_note(len(found.rows)),
+        footnote=f"{sample_note(len(found.rows))} {aliasing}".strip(),
         aside_place="stats",
         aside=(
             "Each row is predicted by a fit that has not seen it, and its miss is given as a multiple of the usual one "

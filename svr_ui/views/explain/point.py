@@ -46,6 +46,10 @@ class Inputs:
         return self.dataset.X[spread_out(np.arange(len(self.dataset.y)), _SAMPLE)]
 
     @cached_property
+    def _has_times(self) -> list[bool]:
+        return [bool((self._sample[:, span.start] % DAY).any()) for span in self.dataset.spans]
+
+    @cached_property
     def is_log(self) -> list[bool]:
         logged = nearness(self.dataset).scaling.log_features
         return [span.start in logged for span in self.dataset.spans]
@@ -76,7 +80,8 @@ class Inputs:
         feature = self.dataset.columns[column]
         value = feature.decode(point[None, self.dataset.spans[column]])[0]
         if feature.kind == "date":
-            return str(np.datetime_as_string(value, "s")).removesuffix("T00:00:00").replace("T", " ")
+            has_times = point[self.dataset.spans[column].start] % DAY or self._has_times[column]
+            return str(np.datetime_as_string(value, "s" if has_times else "D")).replace("T", " ")
         if feature.kind == "category":
             return str(value)
         digits = int(np.clip(np.log10(abs(value) / self.step(column, value) + 1) + 2, 4, 15))

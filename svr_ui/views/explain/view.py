@@ -18,7 +18,8 @@ from svr_ui.state.visitor import Visitor
 from svr_ui.views.editing import undo_controls
 from svr_ui.views.explain.findings import importance_frame, row_in_words, suspects_frame
 from svr_ui.views.explain.point import Inputs, Point
-from svr_ui.views.explain.profiler import FINE, PULLS, profiler_frame, steps_while_dragging
+from svr_ui.views.explain.profile_plots import FINE, steps_while_dragging
+from svr_ui.views.explain.profiler import PULLS, profiler_frame
 from svr_ui.views.first_fit import after_search, stop_search
 from svr_ui.views.intervals import SETTLING, chosen_level, level_control
 
@@ -175,5 +176,5 @@ class ExplainView(View):
 
     def _leave_out(self, rows: tuple[int, ...]) -> None:
         experiment = self.visitor.experiment
-        changed = experiment.with_data(experiment.data.leaving_out(rows))
+        changed = experiment.with_corrections(experiment.data.leaving_out(rows))
         self.visitor.update(lambda state: state.recording(changed))
