@@ -125,3 +125,28 @@ def test_a_large_upload_stays_off_the_disk(monkeypatch):
     assert not is_in_memory()
     housekeeping.keep_uploads_off_the_disk()
     assert is_in_memory()
+
+
+def test_replies_begin_in_the_order_that_they_came_and_a_slow_one_loses_its_turn(monkeypatch):
+    def reply(who):
+        turns.wait_in_line(who)
+        begun.append(who)
+        turns.leave_line(who)
+
+    begun, slow = [], object()
+    monkeypatch.setattr(turns, "_line", {})
+    monkeypatch.setattr(turns, "_USUAL_REPLY", 60)
+    turns.wait_in_line(slow)
+    threads = [threading.Thread(target=reply, args=(k,)) for k in range(5)]
+    for k, thread in enumerate(threads):
+        thread.start()
+        while k not in turns._line:
+            assert not begun
+    turns.leave_line(slow)
+    for thread in threads:
+        thread.join(20)
+    assert begun == list(range(5))
+    monkeypatch.setattr(turns, "_USUAL_REPLY", 0.01)
+    turns.wait_in_line(slow)
+    reply("next")
+    assert begun[-1] == "next"

@@ -17,7 +17,7 @@ from svr_ui.figures.encoding import for_screen, to_message
 from svr_ui.live import keepsake, web_page
 from svr_ui.live.controls import Control
 from svr_ui.live.frame import WEB_PAGE, Frame, Job, Plot, View
-from svr_ui.state import memory
+from svr_ui.state import memory, turns
 from svr_ui.state.link import to_query
 from svr_ui.state.snapshot import Snapshot
 
@@ -79,6 +79,7 @@ class Conversation:
                 messages, self._inbox, self._job, self._has_answered = self._inbox, [], Job(), False
             if None in messages:
                 return
+            turns.wait_in_line(self)
             try:
                 self._answer([message for message in messages if message is not None])
             except Stopped:
@@ -90,6 +91,8 @@ class Conversation:
             except Exception:
                 _log.exception("The live plot failed")
                 self._reply(failure="Something went wrong while drawing this. Your data and settings are kept.")
+            finally:
+                turns.leave_line(self)
             self._quiet_since = None
 
     def _answer(self, messages: list[dict[str, Any]]) -> None:
@@ -158,6 +161,7 @@ class Conversation:
     def _reply(self, **content: object) -> None:
         self._quiet_since = None
         self._send(to_message({**self._state, "seq": self._seq, **content}))
+        turns.leave_line(self)
         self._note_answer()
 
     def _note_answer(self) -> None:

@@ -1,9 +1,11 @@
-"""Long work gives way to quick replies, so that one visitor's search does not make the others' sliders lag."""
+"""Quick replies take turns, and long work gives way to them, so that no visitor makes the others' sliders lag."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 
 from svr_core.common.machine import CORES
 
@@ -16,6 +18,9 @@ _takers: dict[object, float] = {}  # and when each stops being quick
 _changed = threading.Condition()
 _replies: dict[object, float] = {}  # those under way, and when each stops being quick
 _own = threading.local()
+_USUAL_REPLY = 0.04  # seconds for which a reply may keep the next one waiting
+_line: dict[object, float] = {}  # replies in the order that they came, and when each loses its turn
+_line_moved = threading.Condition()
 
 
 def begin_reply(who: object) -> None:
@@ -28,6 +33,26 @@ def end_reply(who: object) -> None:
         _replies.pop(who, None)
         if not _quick_for():
             _changed.notify_all()
+
+
+def wait_in_line(who: object) -> None:
+    """Replies share one interpreter. Side by side, all would end as late as the last; in turn, only that one does."""
+
+    def wait() -> float:
+        ahead = takewhile(lambda each: each is not who, _line)
+        return max((_line[each] for each in ahead), default=0) - time.monotonic()
+
+    with _line_moved:
+        _line[who] = math.inf
+        while (seconds := wait()) > 0:
+            _line_moved.wait(min(seconds, _USUAL_REPLY))
+        _line[who] = time.monotonic() + _USUAL_REPLY
+
+
+def leave_line(who: object) -> None:
+    with _line_moved:
+        if _line.pop(who, None) is not None:
+            _line_moved.notify_all()
 
 
 def is_replying() -> bool:
