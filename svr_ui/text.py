@@ -5,7 +5,7 @@ import math
 import re
 
 _SHORTEST = 1e-4  # seconds: anything less would read as no time at all
-_MOST_DIGITS = 8
+_MOST_EXTRA_DIGITS = 5
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -18,8 +18,7 @@ def number(value: float, digits: int = 3) -> str:
 def adding_up(*terms: float) -> list[str]:
     """The terms of a sum and, last, its result. Where they cancel, they get the digits that the result needs."""
     result = abs(terms[-1])
-    extra = [math.ceil(math.log10(max(abs(term) / result, 1))) if 0 < result < math.inf else 0 for term in terms]
-    return [number(term, min(3 + more, _MOST_DIGITS)) for term, more in zip(terms, extra, strict=True)]
+    return [number(term, 3 + sum(abs(term) > result * 10**k > 0 for k in range(_MOST_EXTRA_DIGITS))) for term in terms]
 
 
 def percent(share: float) -> str:

@@ -41,6 +41,7 @@ from svr_ui.figures.encoding import to_message
 from svr_ui.live.frame import Job
 from svr_ui.state.link import from_query, to_query
 from svr_ui.state.visitor import Visitor
+from svr_ui.text import adding_up
 from svr_ui.views.explain.profiler import FAR
 from svr_ui.views.explain.view import ExplainView
 from svr_ui.views.explore import ExploreView
@@ -175,6 +176,18 @@ def test_one_wrong_held_out_value_does_not_set_the_importance():
     assert act(view, "show", "importance").footnote.startswith(f"Without row {fitted.dataset.rows[place]},")
     assert importance(visitor.fit()).rise == pytest.approx(clean.rise, rel=0.1, abs=0.005)
     assert not len(clean.left_out)
+
+
+def test_rare_large_values_that_the_fit_foresees_count_toward_the_importance():
+    a, idle = np.random.default_rng(0).uniform(size=(2, 1000))
+    frame = pd.DataFrame({"idle": idle, "a": a, "y": 100.0 * (a > 0.96)})
+    found = importance(fit_dataset(table(frame).original, Settings(RBF((0.01, 30)), C=100, epsilon=0.001)))
+    assert (found.order[0], len(found.left_out)) == (1, 0)
+
+
+def test_a_sum_is_written_whatever_its_terms():
+    assert adding_up(96.0123, 95.9958, 0.0165) == ["96.0123", "95.9958", "0.0165"]
+    assert adding_up(np.inf, np.nan, 1e-300) == ["–", "–", "1e−300"]
 
 
 @pytest.mark.parametrize("log_target", [False, True])

@@ -17,8 +17,8 @@ _FEWEST_HELD_OUT = 30  # rows: with fewer, the folds' rows are used
 _FEWEST_ROWS, _MOST_ROWS = 200, 1000
 _FEWEST_SHUFFLES, _MOST_SHUFFLES = 2, 20
 _PREDICTIONS = 40_000  # in all, as far as those limits allow
-# A wild miss is so many times a quantile of all the misses, and wider than y's own bulk.
-_WILD, _USUAL_MISS, _BULK = 10, 0.9, (0.75, 0.25)
+# A wild miss is so many times a quantile of all the misses, and wider than nearly all the fit's predictions.
+_WILD, _USUAL_MISS, _BULK = 10, 0.9, (0.005, 0.995)
 _Judged = list[tuple[Scaled, Indices]]
 
 
@@ -51,7 +51,7 @@ def importance(fitted: Fitted, watch: Watch) -> Importance:
             (refitted(fitted, fold, watch, "Fitting without some rows", k, len(folds)), spread_out(fold.test, wanted))
             for k, fold in enumerate(folds)
         ]
-    judged, left_out = _without_wild_misses(data, judged, watch)
+    judged, left_out = _without_wild_misses(fitted, judged, watch)
     rows = np.concatenate([own for _, own in judged])
     shuffles = int(np.clip(_PREDICTIONS // (len(rows) * len(data.columns)), _FEWEST_SHUFFLES, _MOST_SHUFFLES))
     random = np.random.RandomState(0)
@@ -68,12 +68,12 @@ def importance(fitted: Fitted, watch: Watch) -> Importance:
     return Importance(rise, standard_error, len(rows), is_held_out, left_out)
 
 
-def _without_wild_misses(data: Dataset, judged: _Judged, watch: Watch) -> tuple[_Judged, Indices]:
+def _without_wild_misses(fitted: Fitted, judged: _Judged, watch: Watch) -> tuple[_Judged, Indices]:
     """Squared, one slip of a decimal point would outweigh all the other rows, and set the bars by chance."""
-    rows = np.concatenate([own for _, own in judged])
+    data, rows = fitted.dataset, np.concatenate([own for _, own in judged])
     predictions = np.concatenate([model.predict(data.X[own], watch.stop) for model, own in judged])
     misses = np.abs(data.y[rows] - predictions)
-    wild = rows[misses > max(_WILD * np.quantile(misses, _USUAL_MISS), np.subtract(*np.quantile(data.y[rows], _BULK)))]
+    wild = rows[misses > max(_WILD * np.quantile(misses, _USUAL_MISS), np.ptp(np.quantile(fitted.predictions, _BULK)))]
     kept = [(model, own[~np.isin(own, wild)]) for model, own in judged]
     return [(model, own) for model, own in kept if len(own)], wild
 
