@@ -214,6 +214,10 @@ def test_a_quick_season_is_drawn_truly_or_said_to_be_too_quick_and_gets_a_close_
         assert "too often" not in frame.footnote
     whole, close = (plot.figure["layout"] for plot in what_if.plots)
     assert np.ptp(close["xaxis"]["range"]) == pytest.approx(8, rel=0.1) and whole["yaxis"]["range"][0] > -5
+    act(view, "show", "prediction")
+    for row in (5, 300, 900, 1400):
+        low, high = (plot := act(view, "row", row).plots[1]).figure["layout"]["xaxis"]["range"]
+        assert low < next(each for each in plot.figure["data"] if each["legendgroup"] == "new")["x"][0] < high
     view = explaining(700)
     assert "too often" in last(view).footnote and "too often" in act(view, "show", "suspects").footnote
 

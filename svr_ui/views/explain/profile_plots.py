@@ -28,7 +28,7 @@ _COARSEST = 16
 _DRAG_WORK = 4e7  # for each frame of a drag, in kernel values × the cost of each
 _MARGIN = 0.03  # of an input's range
 _BULK, _BULK_ROWS = (0.015, 0.985), 2000
-_CLOSE_CYCLES = 8  # in the close-up of a long series
+_CLOSE_CYCLES, _CLOSE_STEPS = 8, 240  # in the close-up of a long series
 
 
 def steps_while_dragging(fitted: Fitted, plots: int) -> int:
@@ -72,7 +72,7 @@ class ProfilePlots:
             return None
         here = self.point.values
         near = _stretch_around(here[0], self.point.inputs.ranges[0], _CLOSE_CYCLES / cycles)
-        (line,) = profiles(self.fitted, here, {0: np.union1d(np.linspace(*near, CURVE_POINTS), here)}, self.stop)
+        (line,) = profiles(self.fitted, here, {0: np.linspace(*near, _CLOSE_STEPS)}, self.stop)
         ends = self._ends(line)
         heights = np.clip(np.nan_to_num([line.predictions, *(ends or ())], nan=self.prediction), -LARGEST, LARGEST)
         window = Window(padded(near, _MARGIN), padded(heights.ravel(), 0.25))
@@ -116,8 +116,9 @@ def _span(inputs: Inputs, column: int) -> Range:
 
 
 def _stretch_around(position: float, whole: Range, share: float) -> Range:
+    """It moves by half its width at a time, as new axes in each frame would slow a drag."""
     width = (whole[1] - whole[0]) * share
-    start = min(max(position - width / 2, whole[0]), whole[1] - width)
+    start = min(whole[0] + max(round(2 * (position - whole[0]) / width) - 1, 0) * width / 2, whole[1] - width)
     return start, start + width
 
 
