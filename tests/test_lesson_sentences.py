@@ -184,7 +184,8 @@ def test_smo_says_that_it_has_finished_at_its_last_step_and_why_it_goes_on_befor
         assert ("no curve is better" in frame.note) == is_last
         assert (text(frame, "KKT conditions met") == "12 of 12") == (is_last or "too wide to stop" in frame.note)
         assert stat(frame, "primal") - stat(frame, "dual") == pytest.approx(stat(frame, "gap"), rel=0.02, abs=1e-6)
-        assert stat(frame, "dual") / 1.005 <= stat(best, "objective") <= stat(frame, "primal") * 1.005
+        dual, primal = (float(f"{stat(frame, side):.3g}") for side in ("dual", "primal"))  # as the objective is shown
+        assert dual <= stat(best, "objective") <= primal
         assert is_last == ("in the tube" in str(frame.plots[0].figure).lower())
     assert not control(view, "forward").value
     assert f"by more than the gap, {text(frame, 'gap')}" in frame.note

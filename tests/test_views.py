@@ -274,6 +274,7 @@ def test_a_page_that_opens_on_a_long_fit_shows_the_one_before_once():
     assert (first.note.startswith("The previous fit"), first.is_new, second.is_new) == (True, False, True)
     visitor.use_settings(Settings(Linear(), C=3))
     assert not list(view.previews())
+    assert len(list(view.frames(Job()))) == 1
 
 
 def test_the_residuals_fill_their_plot():
