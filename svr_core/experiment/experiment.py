@@ -1,7 +1,7 @@
 """Everything that a visitor has chosen, as one immutable value."""
 
 import secrets
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -137,9 +137,7 @@ class Experiment:
             ratio = settings.epsilon_unit(self.dataset) / settings.epsilon_unit(data.edited)
             return replace(settings, epsilon=min(float(f"{settings.epsilon * ratio:.12g}"), EPSILON.high))
 
-        moved = self.with_data(data)
-        panels = moved.chosen_panels and tuple(replace(p, settings=follow(p.settings)) for p in moved.chosen_panels)
-        return Experiment(data, follow(moved.settings), panels)
+        return self.with_data(data)._followed_to(data, follow)
 
     def with_data(self, data: Data) -> "Experiment":
         """The same settings on other data, with γ following the number of features.
@@ -157,5 +155,8 @@ class Experiment:
             kernel = rescaled(settings.kernel, len(old.columns) / len(new.columns))
             return replace(settings, kernel=kernel, log_target=False, log_features=())
 
+        return self._followed_to(data, follow)
+
+    def _followed_to(self, data: Data, follow: Callable[[Settings], Settings]) -> "Experiment":
         panels = self.chosen_panels and tuple(replace(p, settings=follow(p.settings)) for p in self.chosen_panels)
         return Experiment(data, follow(self.settings), panels)

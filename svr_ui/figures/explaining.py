@@ -175,10 +175,8 @@ def suspects_figure(fitted: Fitted, found: Suspects, listed: int, chosen: int | 
     drawn = np.union1d(np.arange(listed), spread_out(np.arange(len(x)), DRAWN))
     if data.is_curve:
         window = Window(padded(x, 0.04), padded(np.append(y, found.expected[:listed]), 0.1))
-        grid, across = (
-            window.grid(steps_for(fitted, window)),
-            axis(data.columns[0].name, window.x, data.columns[0].kind),
-        )
+        grid = window.grid(steps_for(fitted, window))
+        across = axis(data.columns[0].name, window.x, data.columns[0].kind)
         line = restyled(trace("curve", grid, window.in_reach(fitted.predict(grid[:, None], stop))), width=2)
     else:
         span = padded(np.append(y, x[:listed]))

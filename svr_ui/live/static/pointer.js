@@ -143,7 +143,6 @@ export function watchPointer(plot) {
     const begun = begin(plot, start, event);
     if (!begun) return hover(plot, start, event);
     gesture = Object.assign(begun, { start, id: event.pointerId, moved: false });
-    if (!begun.scrolls) plot.tip.hidden = true;
     area.setPointerCapture(event.pointerId);
   });
   // Plotly covers the page while the button is down, so no dblclick arrives.

@@ -45,9 +45,8 @@ class Inputs:
     def _sample(self) -> Floats:
         return self.dataset.X[spread_out(np.arange(len(self.dataset.y)), _SAMPLE)]
 
-    @cached_property
-    def _has_times(self) -> list[bool]:
-        return [bool((self._sample[:, span.start] % DAY).any()) for span in self.dataset.spans]
+    def _has_fractions(self, column: int, unit: float) -> bool:
+        return bool((self._sample[:, self.dataset.spans[column].start] % unit).any())
 
     @cached_property
     def is_log(self) -> list[bool]:
@@ -59,7 +58,7 @@ class Inputs:
         (low, high), unit = self.ranges[column], DAY if self.dataset.columns[column].kind == "date" else 1.0
         reach = max(position, low) * 10 if self.is_log[column] else high - low or 1.0
         fine = float(10 ** np.floor(np.log10(reach / unit / _DRAG_STEPS)))
-        return unit * (fine if (self._sample[:, self.dataset.spans[column].start] % unit).any() else max(fine, 1.0))
+        return unit * (fine if self._has_fractions(column, unit) else max(fine, 1.0))
 
     @cached_property
     def start(self) -> int:
@@ -80,7 +79,7 @@ class Inputs:
         feature = self.dataset.columns[column]
         value = feature.decode(point[None, self.dataset.spans[column]])[0]
         if feature.kind == "date":
-            has_times = point[self.dataset.spans[column].start] % DAY or self._has_times[column]
+            has_times = point[self.dataset.spans[column].start] % DAY or self._has_fractions(column, DAY)
             return str(np.datetime_as_string(value, "s" if has_times else "D")).replace("T", " ")
         if feature.kind == "category":
             return str(value)
