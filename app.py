@@ -4,11 +4,10 @@ import streamlit as st
 
 from svr_ui import first_start
 
-first_start.begin()  # before the slow imports
-
-from svr_ui.chrome import open_page
-from svr_ui.learn import catalogue
-from svr_ui.live import server
+with first_start.slow_imports():
+    from svr_ui.chrome import open_page
+    from svr_ui.learn import catalogue
+    from svr_ui.live import server
 
 
 def main() -> None:

@@ -3,9 +3,12 @@
 On any later start it finds the cache full, and is soon over. This module must import none of those libraries.
 """
 
+import gc
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -13,8 +16,17 @@ small_fits_are_ready, all_is_ready = threading.Event(), threading.Event()
 small_fits_are_ready.set()  # where no server has begun, there is nothing to wait for
 
 
+@contextmanager
+def slow_imports() -> Iterator[None]:
+    _begin()
+    gc.disable()  # they make many objects, and no garbage
+    yield
+    gc.freeze()  # or each full collection would search all the libraries, while every visitor waits
+    gc.enable()
+
+
 @cache
-def begin() -> None:
+def _begin() -> None:
     small_fits_are_ready.clear()
     command = [sys.executable, "-m", "svr_core.models.warm_up"]
     helper = subprocess.Popen(command, cwd=Path(__file__).parents[1], stdout=subprocess.PIPE)

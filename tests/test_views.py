@@ -16,7 +16,8 @@ from samples_of_data import act, curve, mixed
 from walking import VIEWS, random_action
 
 from benchmarks.driving import text_of
-from svr_core import Laplacian, Linear, Progress
+from svr_core import RBF, Laplacian, Linear, Progress, Sigmoid
+from svr_core.common.compiling import interpreted
 from svr_core.data.edits import Edits
 from svr_core.data.generators import Recipe
 from svr_core.data.source import generate
@@ -171,11 +172,25 @@ def test_a_waiting_page_is_told_of_the_compiler_while_it_runs(monkeypatch):
     assert stages[0].startswith("Compiling the solver") and stages[1] == "Fitting"
 
 
-def test_a_page_that_waits_for_the_other_process_to_compile_shows_its_points_and_says_so(monkeypatch):
+def test_the_opening_fit_does_not_wait_for_the_compiler(monkeypatch):
+    monkeypatch.setattr(first_start, "small_fits_are_ready", threading.Event())
+    monkeypatch.setattr(interpreted, "is_set", lambda: True)
+    replies = queue.SimpleQueue()
+    conversation = Conversation(ExploreView(Visitor(Experiment.starting())), replies.put)
+    conversation.receive({"seq": 1, "actions": []})
+    threading.Thread(target=conversation.run, daemon=True).start()
+    assert [bool(text_of(replies.get(timeout=20))["fit"]) for _ in range(2)] == [False, True]
+    conversation.receive(None)
+
+
+@pytest.mark.parametrize(("rows", "kernel"), [(2000, RBF()), (100, Sigmoid())])
+def test_a_page_that_waits_for_the_other_process_to_compile_shows_its_points_and_says_so(rows, kernel, monkeypatch):
+    monkeypatch.setattr(interpreted, "is_set", lambda: not ready.is_set())
     monkeypatch.setattr("svr_ui.live.conversation.PATIENCE", 0)
     monkeypatch.setattr(first_start, "small_fits_are_ready", ready := threading.Event())
     replies = queue.SimpleQueue()
-    conversation = Conversation(ExploreView(Visitor(Experiment.starting())), replies.put)
+    experiment = Experiment(Data.of(generate(Recipe("sine", rows))), Settings(kernel))
+    conversation = Conversation(ExploreView(Visitor(experiment)), replies.put)
     conversation.receive({"seq": 1, "actions": []})
     threading.Thread(target=conversation.run, daemon=True).start()
     points = text_of(replies.get(timeout=20))

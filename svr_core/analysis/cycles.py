@@ -1,7 +1,7 @@
 """Lengths of cycle that the data itself suggests, whatever the calendar says."""
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from svr_core.common.arrays import Floats
 
@@ -31,7 +31,7 @@ def suggested_periods(times: Floats, y: Floats, step: float) -> list[float]:
 
 
 def _power(values: Floats) -> Floats:
-    return np.abs(fft.rfft(values, 2 * fft.next_fast_len(_PADDING * len(values) // 2, real=True))) ** 2
+    return np.abs(scipy.fft.rfft(values, 2 * scipy.fft.next_fast_len(_PADDING * len(values) // 2, real=True))) ** 2
 
 
 def _peak_period(values: Floats) -> float:
@@ -44,7 +44,7 @@ def _peak_period(values: Floats) -> float:
 
 def _repeating_lag(changes: Floats) -> int:
     """The shortest lag whose correlation is near the highest, as its multiples do as well; 0 if none stands out."""
-    covariances = fft.irfft(_power(changes))[: len(changes) // _FEWEST_CYCLES + 2]
+    covariances = scipy.fft.irfft(_power(changes))[: len(changes) // _FEWEST_CYCLES + 2]
     middle = covariances[1:-1]
     crests = np.where((middle > covariances[:-2]) & (middle >= covariances[2:]), middle, 0.0)
     if crests.max(initial=0) <= 3 * covariances[0] / np.sqrt(len(changes)):

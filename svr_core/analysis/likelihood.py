@@ -9,9 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
-from scipy.linalg import block_diag
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
+import scipy
 
 from svr_core.common.arrays import Floats, Indices
 from svr_core.common.machine import serial_blas
@@ -115,7 +113,9 @@ class Pairs:
             return self._distinct[None] ** (1 if shape.family == "laplacian" else 2)
         metric = "cityblock" if shape.family == "laplacian" else "sqeuclidean"
         blocks = np.split(self.X, self.starts[1:], axis=1) if shape.by_column else [self.X]
-        return np.array([cdist(block, block, metric)[self.rows, self.others] for block in blocks])
+        return np.array(
+            [scipy.spatial.distance.cdist(block, block, metric)[self.rows, self.others] for block in blocks]
+        )
 
     def spread(self, values: Floats) -> Floats:
         """From a value for each distinct gap to one for each pair."""
@@ -136,7 +136,7 @@ def sized(start: Sized, pairs: Pairs, y: Floats, steps: int, stop: Stop = None) 
     sizes, columns, watch = list(start.sizes()), len(pairs.starts), Watch(stop=stop)
     counts = [columns if size.unevenness else 1 for size in sizes]
     usual = np.repeat([np.log(size.usual) for size in sizes], counts)
-    precision = block_diag(*map(_precision, sizes, counts))
+    precision = scipy.linalg.block_diag(*map(_precision, sizes, counts))
     first = [np.resize(size.found if size.found.size else size.usual, n) for size, n in zip(sizes, counts, strict=True)]
     ends = np.cumsum(counts)[:-1]
 
@@ -149,7 +149,7 @@ def sized(start: Sized, pairs: Pairs, y: Floats, steps: int, stop: Stop = None) 
     bounds = [(_LEAST_NOISE, _REACH[1]), *[tuple(_REACH)] * (len(usual) - 1)]
     options = {"maxfun": steps, "maxls": 6, "ftol": _SETTLED / len(y)}
     with serial_blas():
-        best = minimize(
+        best = scipy.optimize.minimize(
             cost, np.log(np.concatenate(first)), jac=True, method="L-BFGS-B", bounds=bounds, options=options
         )
     return replace(start.having(np.split(np.exp(best.x), ends)), evidence=-float(best.fun))

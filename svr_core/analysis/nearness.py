@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from svr_core.analysis.remembering import Remembered
 from svr_core.common.arrays import Floats, Indices, Mask, spread_out
@@ -26,7 +26,7 @@ class Nearness:
 
     rows: Indices  # the training rows, or a sample
     scaling: Scaling
-    tree: KDTree
+    tree: "scipy.spatial.KDTree"
     reach: float
 
     def is_far(self, X: Matrix, watch: Watch | None = None) -> Mask:
@@ -55,9 +55,9 @@ def nearness(dataset: Dataset, watch: Watch) -> Nearness:
     points = scaling.features(X)
     distinct = np.unique(points, axis=0)  # or repeated rows would make every gap 0
     watch.spend(0)
-    gaps = KDTree(distinct).query(distinct[spread_out(np.arange(len(distinct)), _GAPS)], k=[2])[0]
+    gaps = scipy.spatial.KDTree(distinct).query(distinct[spread_out(np.arange(len(distinct)), _GAPS)], k=[2])[0]
     lonely = float(np.quantile(gaps, _LONELY, method="lower")) if len(distinct) > 1 else 0.0
-    return Nearness(rows, scaling, KDTree(points), max(lonely * (1 + 1e-9), _ALWAYS_NEAR))
+    return Nearness(rows, scaling, scipy.spatial.KDTree(points), max(lonely * (1 + 1e-9), _ALWAYS_NEAR))
 
 
 def _long_tailed(dataset: Dataset, X: Floats) -> tuple[int, ...]:

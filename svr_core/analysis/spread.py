@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.spatial.distance import cdist
+import scipy
 
 from svr_core.analysis.out_of_fold import OutOfFold
 from svr_core.common.arrays import Floats, spread_out
@@ -48,7 +47,9 @@ class LocalSpread:
         return np.column_stack([self.scaling.features(X), self.scaling.target(predictions)])
 
     def terms(self, places: Floats) -> Floats:
-        features = cdist(places[:, :-1], self.centres[:, :-1], "sqeuclidean") / (places.shape[1] - 1)
+        features = scipy.spatial.distance.cdist(places[:, :-1], self.centres[:, :-1], "sqeuclidean") / (
+            places.shape[1] - 1
+        )
         heights = (places[:, -1:] - self.centres[:, -1]) ** 2
         slopes = np.clip(places[:, :-1], -_TREND_REACH, _TREND_REACH) * _TREND / (places.shape[1] - 1)
         return np.hstack([slopes, np.exp(-self.gamma * features), np.exp(-self.gamma * heights[:, ::5])])
@@ -118,6 +119,6 @@ def spread_ahead(fitted: Fitted, errors: OutOfFold) -> tuple[SpreadAhead, Floats
     ahead = fitted.dataset.X[errors.rows, 0] - errors.origins
     distance, sizes = spread.distance(ahead), np.abs(errors.residuals)
     if sizes.any():
-        near, growth = nnls(np.column_stack([np.ones(len(sizes)), distance]), sizes)[0]
+        near, growth = scipy.optimize.nnls(np.column_stack([np.ones(len(sizes)), distance]), sizes)[0]
         spread = replace(spread, near=max(near, _FLOOR * sizes.mean()), growth=growth)
     return spread, spread.after(ahead)

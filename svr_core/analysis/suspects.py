@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from svr_core.analysis.out_of_fold import from_the_others
 from svr_core.analysis.remembering import Remembered
@@ -28,7 +28,9 @@ class Suspects:
     @property
     def standing_out(self) -> int:
         """How many miss by more than noise would explain."""
-        return int((self.surprise > ndtri(_FALSE_ALARM / 2 / len(self.rows)) / ndtri(0.25)).sum())
+        return int(
+            (self.surprise > scipy.special.ndtri(_FALSE_ALARM / 2 / len(self.rows)) / scipy.special.ndtri(0.25)).sum()
+        )
 
 
 @Remembered

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import overload_method, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -19,14 +20,35 @@ Class = TypeVar("Class", bound=type)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 _INNER = _OPTIONS | {"no_cpython_wrapper": True}  # quicker to compile, but Python cannot call it
 _BORROWING = _INNER | {"_nrt": False}
+_SHORT = 1000  # values along an axis: past this, one call as Python could outlast the compiler
 # While it is set, what can also run as Python does, and so need not wait for the compiler.
 in_a_hurry = threading.Event()
+interpreted = threading.Event()  # the same for a small fit's own loops, which are then a thousand times slower
 
 
 def compiled(function: Function) -> Function:
     # Numba names its cache files after the function, and would miss a change in any file but the function's own.
     function.__qualname__ += f"_{_fingerprint(function.__module__)}"
     return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def interpretable(function: Function) -> Function:
+    """Compiled, except on short arrays while `interpreted` is set. All that it calls must run as Python too."""
+    native = compiled(function)
+
+    @wraps(function)
+    def choose(*arguments: Any) -> Any:
+        if interpreted.is_set() and all(max(np.shape(each), default=0) <= _SHORT for each in arguments):
+            return function(*arguments)
+        return native(*arguments)
+
+    return cast(Function, _standing_for(native, choose))
+
+
+def _standing_for(native: Any, function: Function) -> Function:
+    """Python calls `function`, and compiled code calls `native` in its place."""
+    vars(function).update(_numba_type_=numba.typeof(native), native=native)  # the type's own reference is weak
+    return function
 
 
 def internal(function: Function) -> Function:
@@ -36,7 +58,7 @@ def internal(function: Function) -> Function:
 
 def in_place(function: Function) -> Function:
     """For an internal function that makes no array, and so need not count references to those that it is given."""
-    return cast(Function, numba.njit(**_BORROWING)(function))
+    return _standing_for(numba.njit(**_BORROWING)(function), function)
 
 
 def reordered(function: Function) -> Function:
@@ -46,7 +68,7 @@ def reordered(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For the body of a loop, which vectorises only if it holds no call."""
-    return cast(Function, numba.njit(forceinline=True, **_BORROWING)(function))
+    return _standing_for(numba.njit(forceinline=True, **_BORROWING)(function), function)
 
 
 def either_way(function: Function) -> Function:

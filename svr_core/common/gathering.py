@@ -3,10 +3,10 @@
 import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
-from svr_core.common.compiling import compiled
+from svr_core.common.compiling import interpretable
 
 
-@compiled
+@interpretable
 def gather(features: Floats, points: Indices, spare: int) -> Floats:
     """features[:, points], with `spare` unwritten rows beneath."""
     out = np.empty((len(features) + spare, len(points)), features.dtype)
@@ -16,7 +16,7 @@ def gather(features: Floats, points: Indices, spare: int) -> Floats:
     return out
 
 
-@compiled
+@interpretable
 def submatrix(matrix: Floats, rows: Indices, columns: Indices) -> Floats:
     out = np.empty((len(rows), len(columns)), matrix.dtype)
     for k in range(len(rows)):

@@ -8,6 +8,7 @@ and a plain number beside lanes takes their precision.
 import math
 import operator
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from llvmlite import ir
@@ -15,12 +16,12 @@ from numba import types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, lower_cast, models, register_model
+from numba.extending import lower_builtin, lower_cast, models, register_model
 
 # Four AVX-512 or AVX2 registers: two such runs keep the arithmetic units full, and leave registers to spare.
 _BYTES = 256 if "+avx512f" in get_host_cpu_features() else 128
 _CACHE_LINE = 64  # bytes
-Lanes = Any  # they exist in compiled code alone
+Lanes = Any  # to Python, a single number
 
 
 class _LanesType(types.Type):
@@ -83,6 +84,27 @@ lanewise(math.sqrt, 1, _built_in("sqrt"))
 lanewise(math.copysign, 2, _built_in("copysign"))
 
 
+def _in_python(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """For a function from Numba's types to a signature and its LLVM builder. Python calls `plain` in its place."""
+
+    def register(define: Callable[..., Any]) -> Callable[..., Any]:
+        class Typing(AbstractTemplate):
+            key = staticmethod(plain)
+
+            def generic(self, given: tuple[Any, ...], _: object) -> Any:
+                return define(*given)[0]
+
+        infer_global(plain, types.Function(Typing))
+
+        @lower_builtin(plain, types.VarArg(types.Any))
+        def lower(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            return define(*signature.args)[1](context, builder, signature, given) or context.get_dummy_value()
+
+        return wraps(define)(plain)
+
+    return register
+
+
 def _lanes_of(array: Any) -> _LanesType:
     if array.layout != "C":
         raise TypeError("Lanes need an array whose values lie side by side.")
@@ -97,8 +119,8 @@ def _address(context: Any, builder: Any, signature: Any, given: Any) -> Any:
     return builder.bitcast(item, context.get_value_type(_LanesType(kind.dtype)).as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any, place: Any) -> Any:
+@_in_python(lambda array, place: array[place])
+def load(array: Any, place: Any) -> Any:
     """The lanes that begin at array[place]. Nothing checks that the array has so many."""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
@@ -107,8 +129,8 @@ def load(_: Any, array: Any, place: Any) -> Any:
     return _lanes_of(array)(array, place), build
 
 
-@intrinsic
-def store(_: Any, array: Any, place: Any, values: Any) -> Any:
+@_in_python(lambda array, place, value: operator.setitem(array, place, value))
+def store(array: Any, place: Any, values: Any) -> Any:
     """Write lanes from array[place] on."""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
@@ -117,21 +139,21 @@ def store(_: Any, array: Any, place: Any, values: Any) -> Any:
     return types.void(array, place, _lanes_of(array)), build
 
 
-@intrinsic
-def zeros_for(_: Any, array: Any) -> Any:
+@_in_python(lambda array: array.dtype.type(0))
+def zeros_for(array: Any) -> Any:
     """Lanes of 0, in the array's precision."""
     kind = _LanesType(array.dtype)
     return kind(array), lambda context, *_: context.get_constant_null(kind)
 
 
-@intrinsic
-def lane_count(_: Any, array: Any) -> Any:
+@_in_python(lambda array: 1)
+def lane_count(array: Any) -> Any:
     """How many lanes the array's precision gives. The compiler sees it as a constant."""
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, _LanesType(array.dtype).count)
 
 
-@intrinsic
-def largest_lane(_: Any, values: Any) -> Any:
+@_in_python(lambda value: 0)
+def largest_lane(values: Any) -> Any:
     """Which lane holds the largest value: the first, if several do."""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
@@ -146,8 +168,8 @@ def largest_lane(_: Any, values: Any) -> Any:
     return types.intp(values), build
 
 
-@intrinsic
-def prepare_to_store(_: Any, array: Any, place: Any) -> Any:
+@_in_python(lambda array, place: None)
+def prepare_to_store(array: Any, place: Any) -> Any:
     """Have the processor fetch that memory meanwhile. It is only a hint, so the place may lie outside the array."""
 
     def build(context: Any, builder: Any, signature: Any, given: Any) -> None:

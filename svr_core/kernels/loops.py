@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from svr_core.common.arrays import Floats, Indices
-from svr_core.common.compiling import compiled, in_place, inlined
+from svr_core.common.compiling import in_place, inlined, interpretable
 from svr_core.common.lanes import Lanes, lane_count, load, prepare_to_store, store, zeros_for
 from svr_core.kernels.vector_exp import exp2
 
@@ -133,7 +133,7 @@ def _link(
         store(out, (0, 0), weight * total)
 
 
-@compiled
+@interpretable
 def sweep(
     program: np.ndarray,
     left: Floats,

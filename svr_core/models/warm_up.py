@@ -32,7 +32,7 @@ def is_compiling() -> bool:
 @cache
 def warm_up_small_fits() -> None:
     """Waiting for this first keeps the compiler's time out of the solve time that a visitor sees."""
-    _fit_once(40, 1, RBF())
+    _fit_once(100, 1, RBF())
 
 
 def warm_up() -> None:

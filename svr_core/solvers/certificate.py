@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from svr_core.common.arrays import ROUNDOFF, Floats
-from svr_core.common.compiling import compiled, inlined
+from svr_core.common.compiling import inlined, interpretable
 from svr_core.solvers.problem import GAP_AIM, GAP_LIMIT, Problem
 
 _FEASIBLE = 1e-9  # derived: well above the rounding of Σβ, as a share of Σ|β|
@@ -77,7 +77,7 @@ def certify(
     )
 
 
-@compiled
+@interpretable
 def extremes(residual: Floats, beta: Floats, lower: Floats, upper: Floats) -> tuple[float, float, float, float]:
     """What the KKT conditions ask of the tube's edges: (top ≥, top ≤, bottom ≥, bottom ≤)."""
     top_low, top_high, bottom_low, bottom_high = -np.inf, np.inf, -np.inf, np.inf
@@ -90,7 +90,7 @@ def extremes(residual: Floats, beta: Floats, lower: Floats, upper: Floats) -> tu
     return top_low, top_high, bottom_low, bottom_high
 
 
-@compiled
+@interpretable
 def midpoint(low: float, high: float) -> float:
     if low == -np.inf:
         return high if high < np.inf else 0.0
@@ -103,7 +103,7 @@ def is_free(beta: float, lower: float, upper: float) -> bool:
     return min(abs(beta), min(beta - lower, upper - beta)) > 0
 
 
-@compiled
+@interpretable
 def _tube(
     residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float, solve_width: bool
 ) -> tuple[float, float]:
@@ -137,7 +137,7 @@ def row_violation(r: float, beta: float, lower: float, upper: float, epsilon: fl
     return rising if rising > falling else falling
 
 
-@compiled
+@interpretable
 def row_violations(residual: Floats, beta: Floats, lower: Floats, upper: Floats, epsilon: float) -> Floats:
     out = np.empty(len(beta))
     for i in range(len(beta)):
@@ -153,7 +153,7 @@ def _row_gap(r: float, beta: float, lower: float, upper: float, epsilon: float) 
     return max((upper - rise) * above, -rise * above) + max((-lower - fall) * below, -fall * below)
 
 
-@compiled
+@interpretable
 def _audit(
     y: Floats,
     residual: Floats,

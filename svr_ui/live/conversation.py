@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from svr_core import Stopped
+from svr_core.common.compiling import interpreted
 from svr_core.common.errors import InputError
 from svr_core.experiment.experiment import Experiment
 from svr_core.models.warm_up import is_compiling, warm_up_small_fits
@@ -129,8 +130,9 @@ class Conversation:
 
     def _frames(self) -> Iterator[Frame]:
         yield from self.view.previews()
-        first_start.small_fits_are_ready.wait()
-        warm_up_small_fits()
+        if not (interpreted.is_set() and self.view.is_light):
+            first_start.small_fits_are_ready.wait()
+            warm_up_small_fits()
         yield from self.view.frames(self._job)
 
     def _apply(self, name: str, value: object) -> None:

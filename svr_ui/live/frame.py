@@ -172,6 +172,11 @@ class View:
         """What can be drawn at once, with no solver."""
         return iter(())
 
+    @property
+    def is_light(self) -> bool:
+        """Whether its frames are so little work that they need not wait for the solver to be compiled."""
+        return False
+
     def frames(self, job: Job) -> Iterator[Frame]:
         raise NotImplementedError
 

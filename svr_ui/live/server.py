@@ -4,7 +4,6 @@ A Streamlit rerun for each input would cost several times the fit itself, and co
 """
 
 import asyncio
-import gc
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -20,7 +19,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
-from svr_core.common.compiling import in_a_hurry
+from svr_core.common.compiling import in_a_hurry, interpreted
 from svr_core.models.warm_up import warm_up
 from svr_ui import first_start
 from svr_ui.live import housekeeping
@@ -47,7 +46,6 @@ def routes() -> list[BaseRoute]:
 
 @asynccontextmanager
 async def lifespan(_: object) -> AsyncIterator[None]:
-    gc.freeze()  # or each full collection would search all the libraries, while every visitor waits
     threading.Thread(target=_warm_up, name="svr-warm-up", daemon=True).start()
     sys.setswitchinterval(_SWITCH_SECONDS)
     housekeeping.keep_uploads_off_the_disk()
@@ -60,6 +58,9 @@ async def lifespan(_: object) -> AsyncIterator[None]:
 
 def _warm_up() -> None:
     in_a_hurry.set()
+    interpreted.set()
+    first_start.small_fits_are_ready.wait()
+    interpreted.clear()
     first_start.all_is_ready.wait()
     in_a_hurry.clear()
     warm_up()

@@ -32,6 +32,8 @@ from svr_ui.views.presets import PRESETS, WITH_RIVAL
 from svr_ui.views.readouts import against_naive, fit_stats, objective, units_note
 from svr_ui.views.viewport import Viewport
 
+_LIGHT = 150  # rows
+
 
 class ExploreView(View):
     key = "explore"
@@ -78,6 +80,12 @@ class ExploreView(View):
     def previews(self) -> Iterator[Frame]:
         yield from self._on_opening
         yield from points_first(self.visitor)
+
+    @property
+    def is_light(self) -> bool:
+        """Never without convexity: other rounding could then lead to another fit."""
+        dataset, is_convex = self.visitor.experiment.dataset, self.visitor.settings.kernel.has_norm
+        return dataset.is_curve and len(dataset.y) <= _LIGHT and is_convex and self.visitor.state.pending_search is None
 
     def frames(self, job: Job) -> Iterator[Frame]:
         yield from after_search(self.visitor, job, partial(self._fit_frames, job))

@@ -1,11 +1,14 @@
 """The inner steps of both routes, against the same steps written plainly."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from oracles import gram, noisy
 
-from svr_core import RBF, Linear, fit
-from svr_core.common.compiling import in_a_hurry
+from svr_core import RBF, Laplacian, Linear, Matern, Periodic, Polynomial, fit
+from svr_core.common.compiling import in_a_hurry, interpreted
+from svr_core.kernels import loops
 from svr_core.solvers import costs
 from svr_core.solvers.newton.running_gram import empty_tally, running_gram
 from svr_core.solvers.newton.stored import StoredSpace
@@ -54,3 +57,23 @@ def test_newtons_steps_are_the_same_compiled_or_not_and_however_often_they_pause
     plain = fit(X, y, kernel=kernel, C=10, **tube)
     assert (plain.route, plain.steps, plain.converged) == ("Newton", compiled.steps, True)
     np.testing.assert_allclose(plain.beta, compiled.beta, atol=1e-6)
+
+
+@pytest.mark.parametrize("kernel", [RBF(2), Laplacian(), Matern(), Polynomial(2), Linear() + 0.5 * Periodic() * RBF()])
+@pytest.mark.parametrize("tube", [{"epsilon": 0.1}, {"nu": 0.5}])
+def test_a_small_fit_is_the_same_while_its_loops_run_as_python(kernel, tube, monkeypatch):
+    X, y = noisy(25)
+    compiled = fit(X, y, kernel=kernel, tol=1e-7, **tube)
+    monkeypatch.setattr(interpreted, "is_set", lambda: True)
+    monkeypatch.setattr(loops, "_measure", Mock(wraps=loops._measure))  # compiled code would not call this one
+    plain = fit(X, y, kernel=kernel, tol=1e-7, **tube)
+    assert loops._measure.called and plain.converged and (plain.roles == compiled.roles).all()
+    np.testing.assert_allclose(plain.predict(X), gram(kernel, X, X) @ compiled.beta + compiled.intercept, atol=1e-6)
+
+
+def test_long_arrays_never_run_as_python(monkeypatch):
+    X, y = noisy(3000)
+    model = fit(X[:25], y[:25])
+    monkeypatch.setattr(interpreted, "is_set", lambda: True)
+    monkeypatch.setattr(loops, "_measure", Mock(wraps=loops._measure))
+    assert len(model.predict(X)) == 3000 and not loops._measure.called

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from svr_core.common.arrays import Floats
-from svr_core.common.compiling import compiled, inlined
+from svr_core.common.compiling import inlined, interpretable
 from svr_core.common.lanes import Lanes, lane_count, largest_lane, load, store, zeros_for
 
 _TAU = 1e-12  # stands in for a curvature of zero or less, relative to the largest diagonal entry
@@ -78,7 +78,7 @@ def _any_violation(table: Floats, edge: int, level: Any) -> bool:
     return bool(count > 0)
 
 
-@compiled
+@interpretable
 def take_steps(
     gram: Floats,
     residual: Floats,

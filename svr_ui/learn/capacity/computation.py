@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy
 
 from svr_core.common.arrays import Floats
 from svr_core.common.parameters import PENALTY
@@ -35,7 +35,7 @@ def best_in_ball(dataset: Dataset, settings: Settings, radius: float, stop: Stop
         low, high = low - 0.5, low
     while high < np.log10(PENALTY.high) and (low == high or (excess(high) < 0 and at(high).slacks.any())):
         low, high = high, high + 0.5
-    return at(brentq(excess, low, high, xtol=1e-4) if excess(low) <= 0 <= excess(high) else high)
+    return at(scipy.optimize.brentq(excess, low, high, xtol=1e-4) if excess(low) <= 0 <= excess(high) else high)
 
 
 def random_members(kernel: Kernel, centres: Floats, count: int) -> Floats:
