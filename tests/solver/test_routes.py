@@ -11,6 +11,7 @@ import pytest
 from oracles import assert_certified, gram, noisy
 
 import svr_core
+from benchmarks.sweep import draw
 from svr_core import RBF, Laplacian, Linear, Periodic, Polynomial, Sigmoid, Stopped, fit
 from svr_core.common import machine
 from svr_core.data.generators import Recipe
@@ -85,6 +86,13 @@ def test_a_large_sigmoid_fit_takes_fewer_steps_than_rows_and_sums_truly(features
     values, rounding = gram(kernel, X[::100], X) @ model.beta + model.intercept, 1e-14 * np.abs(model.beta).sum()
     np.testing.assert_allclose(model.residuals[::100], y[::100] - values, atol=rounding, rtol=0)
     np.testing.assert_allclose(model.predict(X)[::100], values, atol=rounding, rtol=0)
+
+
+def test_a_sample_that_crawls_on_a_few_support_vectors_is_given_up(monkeypatch):
+    case, steps, take_steps = draw(29, 130, 100_000), [], smo.take_steps
+    monkeypatch.setattr(smo, "take_steps", lambda *given: steps.append(take_steps(*given)) or steps[-1])
+    assert fit(case.X, case.y, kernel=case.kernel, C=case.C, epsilon=case.epsilon).converged
+    assert sum(taken for taken, *_ in steps) < 30_000  # 180,000 if the sample is seen through
 
 
 def test_few_support_vectors_among_many_rows_need_no_factor():

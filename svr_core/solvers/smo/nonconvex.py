@@ -15,6 +15,7 @@ from svr_core.solvers.solution import Solution
 # All tuned.
 _SAMPLE_FROM, _SAMPLING = 2500, 4  # rows, and the share of them in the sample: one in so many
 _MOSTLY_BOUNDED = 0.1  # a sample with more of its support vectors free is no guide
+_FIRST_LOOK, _HANDFUL = 2e6, 20  # after so much work, a sample with so few support vectors is crawling to no purpose
 _FIRST_TOLERANCE = 2e-3  # above `fit`'s default
 _C_STAGES, _C_GROWTH, _STAGE_LOOSENESS = 6, 3.0, 10
 
@@ -37,7 +38,11 @@ def _from_sample(problem: Problem, rows: ComputedRows, watch: Watch) -> Smo:
     some = spread_out(np.arange(len(beta)), len(beta) // _SAMPLING)
     sample, sample_rows = problem.sampled(some), rows.only(some)
     aside = Watch(stop=watch.stop)  # its progress is not the fit's
-    found = _from_sample(sample, sample_rows, aside).run(aside.spent + costs.patience(len(some)))
+    smo = _from_sample(sample, sample_rows, aside)
+    stalled_at = aside.spent + costs.patience(len(some))
+    found = smo.run(stalled_at, pause=aside.spent + _FIRST_LOOK)
+    if found is None and smo.support_size > _HANDFUL:
+        found = smo.run(stalled_at)
     watch.spend(aside.spent)
     if found is None or len(sample.free_rows(found.beta)) >= _MOSTLY_BOUNDED * np.count_nonzero(found.beta):
         return Smo(problem, rows, watch, beta)

@@ -76,8 +76,11 @@ class Smo:
         self._stage: _Stage | None = None
         self._has_matrix = False  # whether a stage has built all of K in float64
 
-    def run(self, until: float, support: float = math.inf) -> Solution | None:
-        """The solution, or None if the work spent reaches `until` first. `support` is a guess at its number."""
+    def run(self, until: float, support: float = math.inf, pause: float = math.inf) -> Solution | None:
+        """The solution, or None if the work spent reaches `until` or `pause` first. `support` is a guess at its number.
+
+        A pause waits for the round's end, and so changes none of the steps.
+        """
         self._watch.stage = "SMO"
         solution = self.solution() if self._stage is None and self._beta.any() else None
         while solution is None or not (solution.certificate.settled or self._stuck):
@@ -86,7 +89,7 @@ class Smo:
                 self._problem, rows, self._watch, self._beta, self._checked_residual, support
             )
             self._has_matrix |= stage.begins_whole and not self._rough
-            finished = stage.run(until)
+            finished = stage.run(until, pause)
             self._beta, believed = map(np.copy, stage.whole_state())
             if not finished:
                 return None
@@ -103,6 +106,10 @@ class Smo:
                     stage.steps == 0 or stage.goal < max(rounding, _FINEST_GOAL) or rounding > self._problem.tolerance
                 )
         return solution
+
+    @property
+    def support_size(self) -> int:
+        return int(np.count_nonzero(self._beta))
 
     def as_guess(self) -> Guess | None:
         """Where it has paused, if that is near enough to the answer for another route to go on from."""
@@ -151,8 +158,8 @@ class _Stage:
         """None where the rows in play are best taken whole."""
         return WorkingSet(self._rows, carried, size) if len(self._beta) > _WHOLE_UP_TO * size else None
 
-    def run(self, until: float) -> bool:
-        """False if the work spent reached `until` first."""
+    def run(self, until: float, pause: float) -> bool:
+        """False if the work spent reached either first."""
         while True:
             spare = self._problem.spare(self._beta)
             now = standing(self._problem, self._beta, self._residual, spare)
@@ -162,7 +169,7 @@ class _Stage:
             self.is_at_resolution = now.violation < _RESOLUTION * self._roundoff * abs(now.epsilon)
             if self.is_at_resolution:
                 return True
-            if self._watch.spent >= until:
+            if self._watch.spent >= min(until, pause):
                 return False
             # A long solve is wasted if a dropped row should have been in it, so look at them all now and then.
             total = len(self._whole_beta)
