@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -18,10 +19,24 @@ from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, lower_cast, models, register_model
 
+from svr_core.common.arrays import Floats
+
 # Four AVX-512 or AVX2 registers: two such runs keep the arithmetic units full, and leave registers to spare.
 _BYTES = 256 if "+avx512f" in get_host_cpu_features() else 128
 _CACHE_LINE = 64  # bytes
 Lanes = Any  # to Python, a single number
+
+
+def in_whole_lanes(count: int, dtype: np.dtype) -> int:
+    """So many values, rounded up to fill their last lanes."""
+    return count + -count % (_BYTES // dtype.itemsize)
+
+
+def aligned_matrix(rows: int, columns: int, dtype: np.dtype) -> Floats:
+    """Unwritten, and begun on a cache line. NumPy's begin anywhere, which makes filling one up to a third slower."""
+    size = rows * columns * dtype.itemsize
+    memory = np.empty(size + _CACHE_LINE, np.uint8)
+    return np.ndarray((rows, columns), dtype, memory, -memory.ctypes.data % _CACHE_LINE)
 
 
 class _LanesType(types.Type):

@@ -13,6 +13,7 @@ from threadpoolctl import ThreadpoolController
 CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 _WORTH_A_THREAD = 150_000  # nanoseconds: below this, waking a thread costs more than it saves
 _WORTH_A_PIECE = 100_000  # nanoseconds
+_WAKING = 70_000  # nanoseconds, for which the caller works alone
 _LEAST_PIECE, _PIECE_STEP = 64, 32  # items
 _helpers = ThreadPoolExecutor(max(1, CORES - 1), thread_name_prefix="svr-core")
 
@@ -24,9 +25,10 @@ def share(task: Callable[[int, int], None], size: int, work: float) -> None:
     """
     if work < 2 * _WORTH_A_THREAD or (cores := int(min(CORES, work // _WORTH_A_THREAD, size // _LEAST_PIECE))) < 2:
         return task(0, size)
-    cuts, least = [0], max(size * _WORTH_A_PIECE / work, _LEAST_PIECE)
+    cuts, least, lead = [0], max(size * _WORTH_A_PIECE / work, _LEAST_PIECE), size * _WAKING / work
     while (left := size - cuts[-1]) > 2 * least:  # ever smaller, so that the cores finish together
-        cuts.append(cuts[-1] + int(max(left / cores, least)) // _PIECE_STEP * _PIECE_STEP)
+        cuts.append(cuts[-1] + int(max((left + lead) / cores, least)) // _PIECE_STEP * _PIECE_STEP)
+        lead = 0
     pieces = zip(cuts, [*cuts[1:], size], strict=True)
 
     def take_pieces() -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from svr_core.common.arrays import Floats, Indices
 from svr_core.common.compiling import compiled
 from svr_core.common.gathering import gather, submatrix
+from svr_core.common.lanes import aligned_matrix, in_whole_lanes
 from svr_core.common.machine import serial_blas, share
 from svr_core.common.watch import Watch
 from svr_core.kernels.forms import CompiledForm, Form
@@ -53,8 +54,13 @@ class Rows(Protocol):
         """All of K, which is computed once and then kept."""
 
 
+def _square(source: Rows, rows: Indices, dtype: np.dtype) -> "MatrixRows":
+    return MatrixRows(source.block(rows, rows.take(np.arange(in_whole_lanes(len(rows), dtype)), mode="wrap")))
+
+
 class MatrixRows:
     def __init__(self, gram: Floats) -> None:
+        """`gram` may have spare columns, which repeat others."""
         self.gram = gram
 
     @cached_property
@@ -66,10 +72,11 @@ class MatrixRows:
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         watch.spend(len(rows) * len(self.gram) * costs.CACHED_VALUE)
-        return np.einsum("k,kj->j", weights.astype(self.gram.dtype), self.gram[rows])  # BLAS would wake its threads
+        values = self.gram[rows, : len(self.gram)]
+        return np.einsum("k,kj->j", weights.astype(values.dtype), values)  # BLAS would wake its threads
 
     def narrowed(self, rows: Indices) -> "MatrixRows | None":
-        return MatrixRows(self.block(rows, rows)) if len(rows) <= _WORTH_NARROWING * len(self.gram) else None
+        return _square(self, rows, self.gram.dtype) if len(rows) <= _WORTH_NARROWING * len(self.gram) else None
 
     @property
     def whole(self) -> "MatrixRows":
@@ -88,6 +95,10 @@ class ComputedRows:
         return int(self.points.shape[1])
 
     @property
+    def dtype(self) -> np.dtype:
+        return self.points.dtype
+
+    @property
     def entry_cost(self) -> float:
         return self.form.entry_cost(self.points)
 
@@ -97,7 +108,7 @@ class ComputedRows:
 
     def block(self, rows: Indices, columns: Indices) -> Floats:
         right, slots = gather(self.points, columns, 0), np.arange(len(rows))
-        out = np.empty((len(rows), len(columns)), right.dtype)
+        out = aligned_matrix(len(rows), len(columns), right.dtype)
 
         def part(start: int, stop: int) -> None:
             self.form.fill(
@@ -167,8 +178,7 @@ class ComputedRows:
 
     @cached_property
     def whole(self) -> MatrixRows:
-        everyone = np.arange(self.size)
-        return MatrixRows(self.block(everyone, everyone))
+        return _square(self, np.arange(self.size), self.dtype)
 
     @cached_property
     def _single(self) -> Rows | None:
@@ -192,7 +202,8 @@ class CachedRows(ComputedRows):
         size = points.shape[1]
         capacity = max(2, CACHE_BYTES // (size * points.itemsize))
         self._batch = min(_MOST_BATCH, capacity // 2)
-        self._store = np.empty((min(capacity, size + self._batch), size), points.dtype)  # claimed only when written
+        shape = min(capacity, size + self._batch), in_whole_lanes(size, points.dtype)
+        self._store = aligned_matrix(*shape, points.dtype)  # claimed only when written
         self._slots, self._used = np.full(size, -1), 0
         self._lock = threading.Lock()  # warm starts in several threads may share one cache
 
