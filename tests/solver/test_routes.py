@@ -292,7 +292,7 @@ def test_compilation_is_cached_where_the_package_cannot_be_written_to(tmp_path):
         Path(svr_core.__file__).parent, tmp_path / "svr_core", ignore=shutil.ignore_patterns("__pycache__")
     )
     (package / "solvers" / "__pycache__").touch()  # a file in the folder's place stops even root
-    probe = "from svr_core.solvers.certificate import midpoint as f; f(1.0, 2.0); print(len(f.stats.cache_hits))"
+    probe = "from svr_core.solvers.certificate import midpoint as f; f(1.0, 2.0); print(len(f.native.stats.cache_hits))"
     environment = {**os.environ, "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path / "cache")}
     command = [sys.executable, "-c", probe]
     assert [subprocess.check_output(command, cwd=tmp_path, env=environment).strip() for _ in range(2)] == [b"0", b"1"]
