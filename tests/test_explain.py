@@ -36,6 +36,7 @@ from svr_core.experiment.dataset_fit import fit_dataset
 from svr_core.experiment.experiment import Data, Experiment
 from svr_core.experiment.prediction import match_rows
 from svr_core.experiment.settings import Settings
+from svr_ui.exports.explanation import explanation
 from svr_ui.exports.report import report
 from svr_ui.figures.encoding import to_message
 from svr_ui.live.frame import Job
@@ -217,9 +218,13 @@ def test_a_quick_season_is_drawn_truly_or_said_to_be_too_quick_and_gets_a_close_
     act(view, "show", "prediction")
     for row in (5, 300, 900, 1400):
         low, high = (plot := act(view, "row", row).plots[1]).figure["layout"]["xaxis"]["range"]
-        assert low < next(each for each in plot.figure["data"] if each["legendgroup"] == "new")["x"][0] < high
+        drawn = {each["legendgroup"]: each for each in plot.figure["data"]}
+        x, y = (np.asarray(drawn["curve"][letter], float) for letter in "xy")
+        assert low < drawn["new"]["x"][0] < high and drawn["new"]["x"][0] in x and (np.diff(x) >= 0).all()
+        np.testing.assert_allclose(y, view.visitor.state.fitted.predict(x[:, None]), atol=1e-9)
     view = explaining(700)
     assert "too often" in last(view).footnote and "too often" in act(view, "show", "suspects").footnote
+    assert "too often" in next(explanation(view.visitor.state.fitted, {})).sentence
 
 
 def test_leaving_out_a_wild_row_leaves_epsilon_as_it_reads():

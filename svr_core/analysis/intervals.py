@@ -1,7 +1,7 @@
 """Conformal prediction intervals, from out-of-fold residuals divided by their usual size at each place."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,6 +27,7 @@ class Intervals:
     rows: int  # behind the scores; a series scores each several times
     held_out_scores: Floats  # which only test the intervals
     forecasts: tuple[Floats, ...]  # in a series, the scores of each earlier forecast
+    _by_level: dict[float, float] = field(default_factory=dict, init=False, repr=False)  # each frame asks again
 
     def around(self, X: Matrix, predictions: Floats, level: float = LEVEL) -> tuple[Floats, Floats]:
         """The low and high ends, for the fit's predictions at X."""
@@ -40,6 +41,11 @@ class Intervals:
             raise InputError(
                 f"A {level * 100:g}% interval needs errors on {needed:,} rows, and there are {self.rows:,}."
             )
+        if level not in self._by_level:
+            self._by_level[level] = self._quantile(level)
+        return self._by_level[level]
+
+    def _quantile(self, level: float) -> float:
         score = self.scores[max(1, math.ceil((len(self.scores) + 1) * level - _ROUNDING)) - 1]
         if self.forecasts:  # the errors of one forecast go together, so most forecasts must reach the level each
             score = max(score, np.quantile([np.quantile(each, level) for each in self.forecasts], level))

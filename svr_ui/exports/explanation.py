@@ -50,7 +50,7 @@ def explanation(fitted: Fitted, options: Mapping[str, str]) -> Iterator[Section]
     where = "the marked point" if point.moved else f"row {data.rows[point.place]}"
     others = ", and each plot moves one input from there" * (len(columns) > 1)
     sentence = f"At {where} the fit predicts {prediction} ({level:.0%} interval: {interval}){others}. {frame.note}"
-    yield Section("What if", sentence, frame.plots)
+    yield Section("What if", f"{sentence} {frame.footnote}", frame.plots)
     yield Section("How far to trust it", promise_and_test(fitted, level, fitted))
     if frame.table:
         yield Section("Why this prediction", PULLS, table=frame.table)

@@ -19,7 +19,8 @@ _ROLE_LAYERS = {Role.INSIDE: "inside", HELD_OUT_ROLE: "held_out", Role.BOUNDED: 
 _WHERE = "<b>Row %{customdata[0]:d}</b>" + POSITION
 _MISS = "<br>residual %{customdata[1]:.4g}"
 _SLACK, _WEIGHT = "<br>slack %{customdata[2]:.4g}", "<br>β %{customdata[3]:.4g}"
-_last_choices: WeakKeyDictionary[Dataset, tuple[object, Indices, bool]] = WeakKeyDictionary()  # a drag repeats them
+# A drag repeats the last choices: a plot's, and its close-up's.
+_last_choices: WeakKeyDictionary[Dataset, dict[object, tuple[Indices, bool]]] = WeakKeyDictionary()
 
 
 def thinned(
@@ -33,12 +34,13 @@ def thinned(
 
     With a `span`, only those whose first feature lies in it.
     """
-    asked, chosen, is_all = _last_choices.get(dataset, (None, dataset.rows, False))
-    if asked != (limit, span):
+    known = _last_choices.get(dataset, {})
+    if (choice := known.get(asked := (limit, span))) is None:
         candidates = _within(dataset, span, np.arange(len(dataset.y)))
         is_all = len(candidates) <= limit
-        chosen = candidates if is_all else _steady_choice(dataset, candidates, limit)
-        _last_choices[dataset] = (limit, span), chosen, is_all
+        choice = candidates if is_all else _steady_choice(dataset, candidates, limit), is_all
+    _last_choices[dataset] = dict([*(each for each in known.items() if each[0] != asked), (asked, choice)][-2:])
+    chosen, is_all = choice
     if is_all:
         return chosen
     is_drawn = np.zeros(len(dataset.y), bool)

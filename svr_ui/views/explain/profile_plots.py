@@ -1,7 +1,8 @@
 """The plots through one point, each along one input."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _DRAG_WORK = 4e7  # for each frame of a drag, in kernel values × the cost of ea
 _MARGIN = 0.03  # of an input's range
 _BULK, _BULK_ROWS = (0.015, 0.985), 2000
 _CLOSE_CYCLES, _CLOSE_STEPS = 8, 240  # in the close-up of a long series
+_curves: WeakKeyDictionary[Fitted, dict[tuple[Range, int], Profile]] = WeakKeyDictionary()
 
 
 def steps_while_dragging(fitted: Fitted, plots: int) -> int:
@@ -52,7 +54,10 @@ class ProfilePlots:
         windows = {k: Window(_span(inputs, k), heights) for k in columns}
         fewest = CURVE_POINTS if data.is_curve else steps
         counts = {k: steps_for(self.fitted, windows[k], fewest, data.spans[k].start) for k in columns}
-        lines = profiles(self.fitted, here, {k: _positions(inputs, here, k, counts[k]) for k in columns}, self.stop)
+        if data.is_curve and not inputs.is_log[0]:
+            lines = [self._curve(inputs.ranges[0], counts[0])]
+        else:
+            lines = profiles(self.fitted, here, {k: _positions(inputs, here, k, counts[k]) for k in columns}, self.stop)
         return [
             Plot(
                 f"along{k}",
@@ -70,9 +75,8 @@ class ProfilePlots:
         """For a series of so many cycles that the interval is too fine to read."""
         if not self.fitted.dataset.is_curve or (cycles := self._cycles(0)) <= MANY_CYCLES:
             return None
-        here = self.point.values
-        near = _stretch_around(here[0], self.point.inputs.ranges[0], _CLOSE_CYCLES / cycles)
-        (line,) = profiles(self.fitted, here, {0: np.linspace(*near, _CLOSE_STEPS)}, self.stop)
+        near = _stretch_around(self.point.values[0], self.point.inputs.ranges[0], _CLOSE_CYCLES / cycles)
+        line = self._curve(near, _CLOSE_STEPS)
         ends = self._ends(line)
         heights = np.clip(np.nan_to_num([line.predictions, *(ends or ())], nan=self.prediction), -LARGEST, LARGEST)
         window = Window(padded(near, _MARGIN), padded(heights.ravel(), 0.25))
@@ -80,6 +84,17 @@ class ProfilePlots:
 
     def aliasing(self, columns: Sequence[int]) -> str:
         return aliasing_note(max(map(self._cycles, columns)), MOST_CURVE_POINTS, "").strip()
+
+    def _curve(self, span: Range, steps: int) -> Profile:
+        """With one input, the point only moves along a line that stays, so that is worked out once."""
+        known, here = _curves.setdefault(self.fitted, {}), self.point.values
+        if (span, steps) not in known:
+            known[span, steps] = profiles(self.fitted, here, {0: np.linspace(*span, steps)}, self.stop)[0]
+        line = known[span, steps]
+        at = min(int(np.searchsorted(line.positions, here[0])), steps - 1)
+        positions, is_near = np.insert(line.positions, at, here[0]), np.insert(line.is_near, at, line.is_near[at])
+        predictions = np.insert(line.predictions, at, self.prediction)
+        return replace(line, positions=positions, X=positions[:, None], predictions=predictions, is_near=is_near)
 
     def _cycles(self, column: int) -> float:
         return cycles_in(self.fitted, self.point.inputs.ranges[column], self.fitted.dataset.spans[column].start)
