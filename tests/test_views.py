@@ -172,6 +172,16 @@ def test_a_waiting_page_is_told_of_the_compiler_while_it_runs(monkeypatch):
     assert stages[0].startswith("Compiling the solver") and stages[1] == "Fitting"
 
 
+def test_nu_comes_back_as_it_was_left_until_the_settings_are_reset():
+    view = ExploreView(Visitor(Experiment.starting()))
+    for action in (("use_nu", True), ("nu", 0.2), ("use_nu", False), ("use_nu", True)):
+        act(view, *action)
+    assert view.visitor.settings.nu == 0.2
+    for action in (("reset", None), ("use_nu", True)):
+        act(view, *action)
+    assert view.visitor.settings.nu == 0.3
+
+
 def test_the_opening_fit_does_not_wait_for_the_compiler(monkeypatch):
     monkeypatch.setattr(first_start, "small_fits_are_ready", threading.Event())
     monkeypatch.setattr(interpreted, "is_set", lambda: True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from svr_core import Kernel, Linear
 from svr_core.analysis.search import Findings
+from svr_core.common.parameters import NU
 from svr_core.experiment.advice import likely_seconds
 from svr_core.experiment.dataset_fit import Fitted
 from svr_core.experiment.experiment import Data, Experiment
@@ -27,6 +28,7 @@ class Snapshot:
     options: Mapping[str, str] = field(default_factory=dict)  # each view's own choices
     history: History = field(default_factory=History)
     kernels: Mapping[Hashable, Kernel] = field(default_factory=dict)  # as they left each, by name and columns
+    nu: float = NU.default  # likewise
     last_fit: Fitted | None = None
     to_predict: RowsToPredict = field(default_factory=RowsToPredict)
     search: Search | None = None  # for settings to replace those that it began from

@@ -74,7 +74,7 @@ class CompareControls:
         if any(is_shared):
             controls += [heading("shared", "All panels" if all(is_shared) else "Linked panels")]
             controls += fit_controls.sliders(visitor.settings, visitor.experiment.dataset, self._share)
-            controls += fit_controls.advanced(visitor.settings, self._share)
+            controls += fit_controls.advanced(self.view, visitor.settings, self._share)
             controls += fit_controls.log_scales(self.view, visitor.settings, self._share)
         elif tunable:
             controls += [heading("shared", "Each panel has its own settings: press its ⚙")]
@@ -108,7 +108,7 @@ class CompareControls:
             controls += [
                 switch("linked", "Linked: C and ε move in all linked panels", panel.linked, relink, help=help),
                 *fit_controls.sliders(settings, dataset, change, prefix=prefix),
-                *fit_controls.advanced(settings, change, prefix=prefix),
+                *fit_controls.advanced(view, settings, change, prefix=prefix),
                 *fit_controls.log_scales(view, settings, change, prefix=prefix),
             ]
         return controls

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from svr_core.common.arrays import LARGEST, Floats
+from svr_core.common.parameters import NU
 from svr_core.data.dataset import Selection
 from svr_core.data.source import generate
 from svr_core.experiment.advice import explain
@@ -64,7 +65,7 @@ class ExploreView(View):
             *self._search_buttons(),
             self.option_fold("details", "Details of the fit", place="more"),
             *self.interval.controls(),
-            *fit_controls.advanced(settings, change),
+            *fit_controls.advanced(self, settings, change),
             *builder.advanced(),
             *fit_controls.log_scales(self, settings, change),
             button("reset", "Reset settings", self._reset, place="more"),
@@ -256,7 +257,7 @@ class ExploreView(View):
             self.viewport.widen(preset.zoom_out, preset.zoom_out**0.5)
 
     def _reset(self) -> None:
-        self.visitor.put(kernels={})
+        self.visitor.put(kernels={}, nu=NU.default)
         self.visitor.use_settings(Experiment.on(self.visitor.experiment.data).settings)
         self.viewport.reset()
 

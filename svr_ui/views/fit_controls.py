@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from svr_core.common.parameters import EPSILON, NU, Parameter
+from svr_core.common.parameters import EPSILON, Parameter
 from svr_core.data.dataset import Dataset
 from svr_core.experiment.settings import Settings
 from svr_ui.live.controls import Control, Place, slider, switch
@@ -67,12 +67,17 @@ def _epsilon_slider(settings: Settings, dataset: Dataset, change: Change, prefix
     return typed_past_its_ends(control, apply)
 
 
-def advanced(settings: Settings, change: Change, place: Place = "more", prefix: str = "") -> list[Control]:
+def advanced(view: View, settings: Settings, change: Change, place: Place = "more", prefix: str = "") -> list[Control]:
+    def switch_nu(on: bool) -> None:
+        if settings.nu is not None:
+            view.visitor.put(nu=settings.nu)
+        change(replace(settings, nu=view.visitor.state.nu if on else None))
+
     use_nu = switch(
         prefix + "use_nu",
         "Set ν, and solve for ε",
         settings.nu is not None,
-        lambda on: change(replace(settings, nu=NU.default if on else None)),
+        switch_nu,
         place=place,
         help="ν-SVR: choose the share of support vectors, and the solver finds the tube's width.",
     )

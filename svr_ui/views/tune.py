@@ -62,7 +62,7 @@ class TuneView(View):
             *fit_controls.sliders(
                 settings, self._dataset, self._change, [p for p in settings.parameters[:2] if p.name not in axes]
             ),
-            *fit_controls.advanced(settings, self._use),
+            *fit_controls.advanced(self, settings, self._use),
             *builder.advanced(),
             *fit_controls.log_scales(self, settings, self._use),
             button("search", "Tune this kernel", self._ask_to_tune, help="Search all its numbers by cross-validation."),
