@@ -321,6 +321,20 @@ def test_the_point_moves_along_any_kind_of_input_and_a_link_holds_it_without_val
     assert last(view).formula == last(ExplainView(Visitor(other))).formula
 
 
+def test_a_date_is_typed_as_a_date_and_a_refusal_names_its_control():
+    view = ExplainView(visitor := Visitor(Experiment.on(mixed())))
+    last(view)
+    for typed in ("2020-01-11 18:30:00", "2020-01-12"):
+        act(view, "input2", typed)
+        assert next(each for each in view.controls() if each.name == "input2").look["reading"].startswith(typed)
+    assert "2020-01-12 00:00:00, the fit predicts" in next(explanation(visitor.fit(), visitor.state.options)).sentence
+    for typed in ("1999-01-01", "11/01/2020", 2020):
+        with pytest.raises(InputError, match="must be a date from 2020-01-01"):
+            act(view, "input2", typed)
+    with pytest.raises(InputError, match=r"^row must be"):
+        act(view, "row", "2020-01-12")
+
+
 def test_the_profiler_marks_a_far_point():
     a = np.linspace(0, 1, 60)
     view = ExplainView(Visitor(Experiment.on(table(pd.DataFrame({"a": a, "b": a**2, "y": a})))))

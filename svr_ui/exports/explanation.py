@@ -47,7 +47,9 @@ def explanation(fitted: Fitted, options: Mapping[str, str]) -> Iterator[Section]
     point = Point(Inputs(data), options)
     frame = profiler_frame(fitted, point, columns, known, level)
     prediction, interval = (stat.value for stat in frame.formula)
-    where = "the marked point" if point.moved else f"row {data.rows[point.place]}"
+    moved = ", ".join(f"{data.columns[k].name} {point.inputs.text(point.values, k)}" for k in point.moved)
+    row = f"row {data.rows[point.place]}"
+    where = moved if len(point.moved) == len(data.columns) else f"{row}, but with {moved}," if moved else row
     others = ", and each plot moves one input from there" * (len(columns) > 1)
     sentence = f"At {where} the fit predicts {prediction} ({level:.0%} interval: {interval}){others}. {frame.note}"
     yield Section("What if", f"{sentence} {frame.footnote}", frame.plots)

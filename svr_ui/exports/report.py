@@ -72,10 +72,13 @@ document.querySelectorAll(".plot").forEach((node, k) => Plotly.newPlot(node, {{.
 
 
 def _exported(plot: Plot) -> Figure:
-    figure = for_export(plot.figure, for_plotly(f"{plot.title}: {plot.caption}") if plot.size == "tile" else "")
+    title = {"tile": f"{plot.title}: {plot.caption}", "detail": plot.title}.get(plot.size, "")
+    figure = for_export(plot.figure, for_plotly(title))
     figure["layout"]["legend"] = {"orientation": "h", "y": 1.02, "yanchor": "bottom"}  # for a phone
+    if title:  # it takes the legend's place
+        figure["layout"]["showlegend"] = False
     if plot.size == "tile":
-        figure["layout"] |= {"showlegend": False, "margin": {"l": 45, "r": 10, "t": 35, "b": 25}}
+        figure["layout"]["margin"] = {"l": 45, "r": 10, "t": 35, "b": 25}
     return figure
 
 

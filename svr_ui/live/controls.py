@@ -47,13 +47,18 @@ def slider(
     fine_near_zero: bool = False,
     words: str = "",
     unit: str = "",
+    reading: str = "",
 ) -> Control:
-    """`words` stand before the symbol, and `unit` after the number. `play` is a sweep's seconds, or 0 for none."""
+    """`words` stand before the symbol, `unit` after the number, and `reading` in its place.
+
+    `play` is a sweep's seconds, or 0 for none.
+    """
     words = words or PLAIN_NAMES.get(parameter.name, "")
     look = {
         "kind": "slider",
         "label": words if words.lower() == parameter.symbol.lower() else f"{words} {parameter.symbol}".strip(),
         "unit": unit,
+        "reading": reading,
         "help": parameter.help,
         "low": parameter.low,
         "high": parameter.high,

@@ -48,8 +48,10 @@ function slider(name, look, line) {
   let playing = false;
   let pausedAt = null;
   let takeovers = 0;
+  let reading = look.reading;
+  typed.classList.toggle("long", Boolean(reading));
 
-  const label = (value) => (range.ariaValueText = typed.value = short(value));
+  const label = (value) => (range.ariaValueText = typed.value = reading || short(value));
   const slide = () => {
     const exact = fromPlace(Number(range.value));
     const value = look.stops ? exact : look.whole ? Math.round(exact) : Number(exact.toPrecision(3));
@@ -105,7 +107,10 @@ function slider(name, look, line) {
   const node = box("control slider", element("span", { className: "label" }, look.label), range, box("amount", typed, unit), play);
   return {
     node,
-    dress: (look) => setText(unit, look.unit),
+    dress(look) {
+      setText(unit, look.unit);
+      reading = look.reading;
+    },
     show(value) {
       if (!playing) range.value = toPlace(value);
       if (!typed.dataset.editing) label(value);
@@ -178,7 +183,7 @@ const presenter = (name, look) => ({ node: element("button", { name, className: 
 const heading = (name, look) => ({ node: box("control heading", look.label), show() {} });
 
 const KINDS = { slider, menu, chips, switch: toggle, button, fold, present: presenter, heading };
-const UNDRESSED = { help: 0, unit: 0, summary: 0, thumbnail: 0 }; // what may change in a control that stays
+const UNDRESSED = { help: 0, unit: 0, reading: 0, summary: 0, thumbnail: 0 }; // what may change in a control that stays
 
 export class Controls {
   made = new Map();

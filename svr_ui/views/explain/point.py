@@ -3,8 +3,9 @@
 import math
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -149,8 +150,8 @@ class Point:
     def row_control(self, place: Place) -> Control:
         rows = self.dataset.rows
         help = "Take every input from this row of the file."
-        parameter = Parameter("row", "", int(rows.min()), int(rows.max()), 0, help, whole=True)
-        return slider(parameter, int(rows[self.place]), self.take, place=place, words="Start from row")
+        parameter = Parameter("row", "row", int(rows.min()), int(rows.max()), 0, help, whole=True)
+        return slider(parameter, int(rows[self.place]), self.take, place=place, words="Start from")
 
     def control(self, column: int, place: Place) -> Control:
         """For an exact value, and for the keyboard."""
@@ -159,15 +160,25 @@ class Point:
         if feature.levels:
             levels = {str(k): level for k, level in enumerate(feature.levels)}
             return choice(name, feature.name, levels, f"{now:.0f}", lambda k: self.move(column, int(k)), place=place)
-        origin, unit = (low, DAY) if feature.kind == "date" else (0.0, 1.0)
-        help = "Days after the first date." if feature.kind == "date" else ""
-        parameter = Parameter(
-            name, feature.name, (low - origin) / unit, (high - origin) / unit, 0.0, help, self.inputs.is_log[column]
-        )
-        return slider(
-            parameter,
-            (now - origin) / unit,
-            lambda value: self.move(column, origin + value * unit),
-            place=place,
-            unit=f"days: {self.inputs.text(self.values, column)}" if feature.kind == "date" else "",
-        )
+        if feature.kind == "date":
+            return self._date_control(column, name, place)
+        parameter = Parameter(name, feature.name, low, high, 0.0, "", self.inputs.is_log[column])
+        return slider(parameter, now, partial(self.move, column), place=place)
+
+    def _date_control(self, column: int, name: str, place: Place) -> Control:
+        """It slides by days after the first date, and reads as a date."""
+        inputs, title, (low, high) = self.inputs, self.dataset.columns[column].name, self.inputs.ranges[column]
+        days = Parameter(name, title, 0.0, (high - low) / DAY, 0.0, "")
+
+        def move(value: object) -> None:
+            try:
+                if isinstance(value, str):
+                    value = (datetime.fromisoformat(value).replace(tzinfo=UTC).timestamp() * 1000 - low) / DAY
+                position = low + days.checked(value) * DAY
+            except (ValueError, InputError):
+                first, last = (inputs.text(np.full(len(self.values), end), column) for end in (low, high))
+                raise InputError(f"{title} must be a date from {first} to {last}, written like those.") from None
+            self.move(column, position)
+
+        now, reading = (inputs.position(self.values, column) - low) / DAY, inputs.text(self.values, column)
+        return replace(slider(days, now, move, place=place, reading=reading), apply=move)
