@@ -56,10 +56,6 @@ class CodedRows(ComputedRows):
         return len(self.lookups[0].codes)
 
     @property
-    def dtype(self) -> np.dtype:
-        return self.lookups[0].table.dtype
-
-    @property
     def entry_cost(self) -> float:
         return self.form.entry_cost(self.laid_out(np.arange(1)))
 
@@ -103,7 +99,7 @@ class CodedRows(ComputedRows):
         return CodedRows(self.form, lookups, self.by_products)
 
     def laid_out(self, rows: Indices) -> Floats:
-        points = np.empty((self.width, len(rows)), self.dtype)
+        points = np.empty((self.width, len(rows)), self.lookups[0].table.dtype)
         for lookup in self.lookups:
             points[lookup.features] = gather(lookup.table, lookup.codes[rows], 0)
         return points

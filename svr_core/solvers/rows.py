@@ -54,13 +54,8 @@ class Rows(Protocol):
         """All of K, which is computed once and then kept."""
 
 
-def _square(source: Rows, rows: Indices, dtype: np.dtype) -> "MatrixRows":
-    return MatrixRows(source.block(rows, rows.take(np.arange(in_whole_lanes(len(rows), dtype)), mode="wrap")))
-
-
 class MatrixRows:
     def __init__(self, gram: Floats) -> None:
-        """`gram` may have spare columns, which repeat others."""
         self.gram = gram
 
     @cached_property
@@ -72,11 +67,10 @@ class MatrixRows:
 
     def combine(self, rows: Indices, weights: Floats, watch: Watch) -> Floats:
         watch.spend(len(rows) * len(self.gram) * costs.CACHED_VALUE)
-        values = self.gram[rows, : len(self.gram)]
-        return np.einsum("k,kj->j", weights.astype(values.dtype), values)  # BLAS would wake its threads
+        return np.einsum("k,kj->j", weights.astype(self.gram.dtype), self.gram[rows])  # BLAS would wake its threads
 
     def narrowed(self, rows: Indices) -> "MatrixRows | None":
-        return _square(self, rows, self.gram.dtype) if len(rows) <= _WORTH_NARROWING * len(self.gram) else None
+        return MatrixRows(self.block(rows, rows)) if len(rows) <= _WORTH_NARROWING * len(self.gram) else None
 
     @property
     def whole(self) -> "MatrixRows":
@@ -93,10 +87,6 @@ class ComputedRows:
     @property
     def size(self) -> int:
         return int(self.points.shape[1])
-
-    @property
-    def dtype(self) -> np.dtype:
-        return self.points.dtype
 
     @property
     def entry_cost(self) -> float:
@@ -178,7 +168,8 @@ class ComputedRows:
 
     @cached_property
     def whole(self) -> MatrixRows:
-        return _square(self, np.arange(self.size), self.dtype)
+        everyone = np.arange(self.size)
+        return MatrixRows(self.block(everyone, everyone))
 
     @cached_property
     def _single(self) -> Rows | None:

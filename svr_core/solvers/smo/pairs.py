@@ -49,7 +49,8 @@ def _move_and_choose(table: Floats, gram: Floats, i: int, j: int, step: float, e
     """Apply a step to the residuals, and find the row that then most wants to rise."""
     bests, width = zeros_for(table) - np.inf, lane_count(table)
     for k in range(0, table.shape[1], width):
-        moved = load(table, (_RESIDUAL, k)) - step * (load(gram, (i, k)) - load(gram, (j, k)))
+        column = min(k, gram.shape[1] - width)
+        moved = load(table, (_RESIDUAL, k)) - step * (load(gram, (i, column)) - load(gram, (j, column)))
         wish = moved + load(table, (_RISE + edge, k))
         store(table, (_RESIDUAL, k), moved)
         store(table, (_SCORE, k), wish)
@@ -62,7 +63,7 @@ def _second_order_partner(table: Floats, gram: Floats, i: int, edge: int, level:
     bests, width, own = zeros_for(table) - np.inf, lane_count(table), gram[i, i] / 2
     for k in range(0, table.shape[1], width):
         violation = level - (load(table, (_RESIDUAL, k)) + load(table, (_FALL + edge, k)))
-        curvature = own + load(table, (_HALF_DIAGONAL, k)) - load(gram, (i, k))
+        curvature = own + load(table, (_HALF_DIAGONAL, k)) - load(gram, (i, min(k, gram.shape[1] - width)))
         gain = violation * abs(violation) / max(curvature, tau)
         store(table, (_SCORE, k), gain)
         bests = max(gain, bests)
@@ -93,24 +94,26 @@ def take_steps(
 ) -> tuple[int, int, int, float]:
     """Improve `beta` and `residual` in place, until no pair violates the KKT conditions by more than `tolerance`.
 
-    `gram` may have spare columns, and is copied unless they fill its last lanes.
     Each step is up to `stretch` times the best one (over-relaxation), before it is clipped.
     Returns the number of steps, and the last one's i, j and unclipped length.
     """
     real, size, width = residual.dtype.type, len(beta), lane_count(residual)
-    table = np.zeros((_TABLE_ROWS, -(-size // width) * width), residual.dtype)
-    if gram.shape[1] < table.shape[1]:
-        narrow, gram = gram, np.zeros((size, table.shape[1]), gram.dtype)
+    if size < width:
+        narrow, gram = gram, np.zeros((size, width), gram.dtype)
         for i in range(size):
             for j in range(size):
                 gram[i, j] = narrow[i, j]
+    # The last lanes end at the matrix's edge, so they repeat some rows. Those places in the table are left idle.
+    table = np.zeros((_TABLE_ROWS, -(-size // width) * width), residual.dtype)
+    last, repeated = table.shape[1] - width, table.shape[1] - gram.shape[1]
     shrinking = spare <= 0 and not by_edge  # the budget is spent, and the tube wants some back
     tau = real(_LEAST_TAU)
-    for k in range(size, table.shape[1]):
-        _mark(table, k, 0.0, 0.0, 0.0, epsilon, by_edge, shrinking)
+    for place in range(table.shape[1]):
+        _mark(table, place, 0.0, 0.0, 0.0, epsilon, by_edge, shrinking)
     for k in range(size):
-        _mark(table, k, beta[k], lower[k], upper[k], epsilon, by_edge, shrinking)
-        table[_RESIDUAL, k], table[_HALF_DIAGONAL, k] = residual[k], gram[k, k] / 2
+        place = k + repeated * (k >= last)
+        _mark(table, place, beta[k], lower[k], upper[k], epsilon, by_edge, shrinking)
+        table[_RESIDUAL, place], table[_HALF_DIAGONAL, place] = residual[k], gram[k, k] / 2
         tau = max(tau, real(_TAU * abs(gram[k, k])))
     steps = idle = edge = i = j = size * 0  # a plain 0 is a type of its own, for which Numba would compile again
     step, wanted = 0.0, 0.0
@@ -120,11 +123,12 @@ def take_steps(
             break
         level, step, idle = table[_SCORE, riser], 0.0, idle + 1
         if level > -np.inf:
-            faller = _second_order_partner(table, gram, riser, edge, level, tau)
+            row = riser - repeated * (riser >= last)
+            faller = _second_order_partner(table, gram, row, edge, level, tau)
             violation = level - (table[_RESIDUAL, faller] + table[_FALL + edge, faller])
             if violation > tolerance or (violation > 0 and _any_violation(table, edge, real(level - tolerance))):
-                i, j = riser, faller
-                diagonal = table[_HALF_DIAGONAL, i] + table[_HALF_DIAGONAL, j]
+                i, j = row, faller - repeated * (faller >= last)
+                diagonal = table[_HALF_DIAGONAL, riser] + table[_HALF_DIAGONAL, faller]
                 wanted = violation / (2 * max(diagonal - gram[i, j], tau))
                 # |β| has a corner at 0, so a step stops there as it does at the box.
                 ceiling, floor = upper[i] if beta[i] >= 0 else 0.0, lower[j] if beta[j] <= 0 else 0.0
@@ -136,8 +140,8 @@ def take_steps(
                 near = step * (1 + _HAIR)  # so that rounding leaves no β a hair short of its bound
                 beta[i] = ceiling if ceiling - beta[i] <= near else beta[i] + step
                 beta[j] = floor if beta[j] - floor <= near else beta[j] - step
-                _mark(table, i, beta[i], lower[i], upper[i], epsilon, by_edge, shrinking)
-                _mark(table, j, beta[j], lower[j], upper[j], epsilon, by_edge, shrinking)
+                _mark(table, riser, beta[i], lower[i], upper[i], epsilon, by_edge, shrinking)
+                _mark(table, faller, beta[j], lower[j], upper[j], epsilon, by_edge, shrinking)
                 spare -= growth * step
                 steps, idle = steps + 1, 0
                 if growth > 0 and spare <= 0:
@@ -145,5 +149,5 @@ def take_steps(
         if by_edge:
             edge = 1 - edge
     for k in range(size):
-        residual[k] = table[_RESIDUAL, k]
+        residual[k] = table[_RESIDUAL, k + repeated * (k >= last)]
     return steps, i, j, wanted
