@@ -47,9 +47,8 @@ class LocalSpread:
         return np.column_stack([self.scaling.features(X), self.scaling.target(predictions)])
 
     def terms(self, places: Floats) -> Floats:
-        features = scipy.spatial.distance.cdist(places[:, :-1], self.centres[:, :-1], "sqeuclidean") / (
-            places.shape[1] - 1
-        )
+        squares = scipy.spatial.distance.cdist(places[:, :-1], self.centres[:, :-1], "sqeuclidean")
+        features = squares / (places.shape[1] - 1)
         heights = (places[:, -1:] - self.centres[:, -1]) ** 2
         slopes = np.clip(places[:, :-1], -_TREND_REACH, _TREND_REACH) * _TREND / (places.shape[1] - 1)
         return np.hstack([slopes, np.exp(-self.gamma * features), np.exp(-self.gamma * heights[:, ::5])])

@@ -28,9 +28,8 @@ class Suspects:
     @property
     def standing_out(self) -> int:
         """How many miss by more than noise would explain."""
-        return int(
-            (self.surprise > scipy.special.ndtri(_FALSE_ALARM / 2 / len(self.rows)) / scipy.special.ndtri(0.25)).sum()
-        )
+        limit = scipy.special.ndtri(_FALSE_ALARM / 2 / len(self.rows)) / scipy.special.ndtri(0.25)
+        return int((self.surprise > limit).sum())
 
 
 @Remembered

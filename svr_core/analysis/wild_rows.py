@@ -44,9 +44,8 @@ def without_wild_rows(dataset: Dataset) -> Dataset:
 def _off_the_curve(x: Floats, y: Floats) -> Mask:
     """Points far from the running median, against how far the points around them lie from it."""
     order, wild = np.argsort(x, kind="stable"), np.zeros(len(y), bool)
-    misses = np.abs(
-        y[order] - scipy.ndimage.median_filter(y[order], _NEIGHBOURS, mode="nearest")
-    )  # a slope has no mirror image
+    medians = scipy.ndimage.median_filter(y[order], _NEIGHBOURS, mode="nearest")  # a slope has no mirror image
+    misses = np.abs(y[order] - medians)
     # Where y climbs faster than its noise, most points are their own median, and only the steps show its scale.
     least = max(np.percentile(misses, _USUAL_MISS), _MISS_PER_STEP * np.median(np.abs(np.diff(y[order]))))
     usual = np.maximum(scipy.ndimage.percentile_filter(misses, _USUAL_MISS, _STRETCH, mode="mirror"), least)

@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
 
@@ -19,6 +19,7 @@ from svr_ui.figures.features import typical_point
 from svr_ui.figures.style import Range
 from svr_ui.live.controls import Control, Place, choice, slider
 from svr_ui.text import number
+from svr_ui.views.fit_controls import typed_past_its_ends
 
 Change = Callable[[Mapping[str, str | None]], object]
 _ROW, _OWNER, _MOVED = "explain.row", "explain.of", "explain.at"
@@ -181,4 +182,4 @@ class Point:
             self.move(column, position)
 
         now, reading = (inputs.position(self.values, column) - low) / DAY, inputs.text(self.values, column)
-        return replace(slider(days, now, move, place=place, reading=reading), apply=move)
+        return typed_past_its_ends(slider(days, now, move, place=place, reading=reading), move)
